@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from numbers import Integral
+from typing import Literal, TypeAlias, get_args
 
 import attrs
 
 from recog.errors import InputError
 
 EVEN_ODDS = 0.5
+
+Axis: TypeAlias = Literal["x", "y", "z", "-x", "-y", "-z"]
 
 
 def _names(names: str | Iterable[str] | None) -> tuple[str, ...] | None:
@@ -24,6 +27,7 @@ class Options:
         explain: Whether results say what was tried and turned down.
         models: The only models that may be present.
         elevation: The range of the camera's elevation, in degrees.
+        up: The model's axis from which that range is measured. By default its file format's: y for glTF, or else z.
         distance: The range of the distance from the camera to the model's centre, in the model's unit.
         scale: Pixels for each unit of the model, as under a telecentric lens.
         max_instances: The most detections in a scene.
@@ -34,6 +38,7 @@ class Options:
     explain: bool = False
     models: tuple[str, ...] | None = attrs.field(default=None, converter=_names)
     elevation: tuple[float, float] | None = None
+    up: Axis | None = None
     distance: tuple[float, float] | None = None
     scale: float | None = None
     max_instances: int | None = None
@@ -43,6 +48,8 @@ class Options:
             raise InputError(f"min_score must lie between 0 and 1, not {self.min_score}")
         if self.elevation is not None and not -90 <= self.elevation[0] <= self.elevation[1] <= 90:
             raise InputError(f"elevation must run from low to high within -90 to 90 degrees, not {self.elevation}")
+        if self.up is not None and self.up not in get_args(Axis):
+            raise InputError(f"up must be one of {', '.join(get_args(Axis))}, not {self.up!r}")
         if self.distance is not None and not 0 <= self.distance[0] <= self.distance[1]:
             raise InputError(f"distance must run from near to far, from 0 up, not {self.distance}")
         if self.scale is not None and not 0 < self.scale < float("inf"):

@@ -30,6 +30,7 @@ class Detection:
         matches: The scene row of each point that was seen.
         basis: Names of the user's coordinate columns that predict `points`.
         coefficients: Weights on those columns: a row for x and a row for y.
+        instance: Which of the scene's masks, labels or annotations it came from, counting from 0.
     """
 
     model: str
@@ -44,6 +45,7 @@ class Detection:
     aspect: str | None = None
     basis: tuple[str, ...] | None = None
     coefficients: Array | None = None
+    instance: int | None = None
 
 
 @attrs.frozen(eq=False)

@@ -11,7 +11,8 @@ class Region:
     """Object pixels: a boolean `mask` whose top-left pixel lies at (`x`, `y`) of the picture.
 
     `single` says that the pixels are one instance however many pieces they form, as in a label image; otherwise
-    verification decides. `label` names the model that the user says it is.
+    verification decides. `label` names the model that the user says it is. `instance` says which of the scene's masks,
+    labels or annotations it is, counting from 0. `rough` says that a segmenter made it, so it may be wrong in places.
     """
 
     mask: Array
@@ -19,6 +20,8 @@ class Region:
     y: int = 0
     single: bool = False
     label: str | None = None
+    instance: int | None = None
+    rough: bool = False
 
 
 @attrs.frozen(eq=False)
@@ -29,7 +32,8 @@ class Scene:
         name: The path as given, or "" for arrays.
         size: (width, height) of the picture.
         regions: The object pixels of a mask, a label image or a detection file.
-        photograph: Grey (h, w) or RGB (h, w, 3) bytes, where the picture is no mask.
+        photograph: Grey (h, w) or RGB (h, w, 3) bytes. With `regions`, it is the picture that they were drawn on.
+        masked: Whether masks came with the picture, so that no `regions` means no objects.
         points: Interest points (n, 2), in pixels.
         point_names: The model point that each of `points` is, where that is known.
     """
@@ -43,3 +47,4 @@ class Scene:
     camera: Camera | None = None
     image_id: int | None = None
     scene_id: int | None = None
+    masked: bool = False

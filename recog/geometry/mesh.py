@@ -4,15 +4,27 @@ import attrs
 import numpy as np
 
 from recog.arrays import Array
+from recog.options import Axis
 
 
 @attrs.frozen(eq=False)
 class Mesh:
-    """Vertices (n, 3) in any unit and about any origin, and triangles (m, 3) that index them, wound either way."""
+    """Vertices (n, 3) in any unit and about any origin, and triangles (m, 3) that index them, wound either way.
+
+    Attributes:
+        colours: RGB bytes (n, 3) of the vertices. Faces of different colours each have vertices of their own.
+        texture, uv: Or else a picture of RGB bytes (h, w, 3), and each vertex's place (n, 2) in it, from (0, 0) at
+            the bottom left to (1, 1).
+        up: The axis that points up, from which elevations are measured.
+    """
 
     name: str
     vertices: Array
     faces: Array
+    colours: Array | None = attrs.field(default=None, kw_only=True)
+    texture: Array | None = attrs.field(default=None, kw_only=True)
+    uv: Array | None = attrs.field(default=None, kw_only=True)
+    up: Axis = attrs.field(default="z", kw_only=True)
 
 
 def welded(mesh: Mesh) -> Mesh:
