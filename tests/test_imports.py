@@ -17,7 +17,7 @@ LAYERS = [
     {"recognizer"},
     {"library", "io", "registry", "hookspecs"},
     {"points", "silhouettes"},
-    {"pictures"},
+    {"pictures", "render"},
     {"geometry", "protocols", "models", "options", "results", "scene", "sources"},
     {"arrays", "errors", "jit"},
 ]
