@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from recog.errors import LibraryError as LibraryError
     from recog.errors import PluginError as PluginError
     from recog.errors import RecogError as RecogError
+    from recog.fits import Fit as Fit
+    from recog.fits import Support as Support
     from recog.geometry.camera import Camera as Camera
     from recog.geometry.mesh import Mesh as Mesh
     from recog.geometry.pose import Pose as Pose
@@ -27,7 +29,9 @@ if TYPE_CHECKING:
     from recog.protocols import Hypotheses as Hypotheses
     from recog.protocols import Matcher as Matcher
     from recog.protocols import Query as Query
+    from recog.protocols import Refiner as Refiner
     from recog.protocols import Representation as Representation
+    from recog.protocols import Scorer as Scorer
     from recog.protocols import Search as Search
     from recog.recognizer import Recognizer as Recognizer
     from recog.registry import register as register
@@ -46,6 +50,7 @@ _PUBLIC = {
     "arrays": ("Array",),
     "batch": ("find_all",),
     "errors": ("InputError", "LibraryError", "PluginError", "RecogError"),
+    "fits": ("Fit", "Support"),
     "geometry.camera": ("Camera",),
     "geometry.mesh": ("Mesh",),
     "geometry.pose": ("Pose",),
@@ -62,7 +67,9 @@ _PUBLIC = {
         "Hypotheses",
         "Matcher",
         "Query",
+        "Refiner",
         "Representation",
+        "Scorer",
         "Search",
     ),
     "recognizer": ("Recognizer",),

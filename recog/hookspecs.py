@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from recog.protocols import Candidates, Estimator, Representation
+from recog.protocols import Candidates, Estimator, Representation, Scorer
 
 GROUP = "recog"  # of entry points, and pluggy's name for the project
 
@@ -21,4 +21,10 @@ def recog_estimators() -> Iterable[type[Estimator[Candidates]]]:
 @_hookspec
 def recog_representations() -> Iterable[Representation]:
     """The plugin's representations, ready to use."""
+    return ()
+
+
+@_hookspec
+def recog_scorers() -> Iterable[type[Scorer]]:
+    """The plugin's scorer classes. The one chosen is instantiated with the options that the user gives."""
     return ()

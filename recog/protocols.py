@@ -1,12 +1,14 @@
 """What plugins implement, and the records that pass between the stages of the loop."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, runtime_checkable
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
 from recog.arrays import Array
+from recog.fits import Fit
 from recog.models import Model, ModelSet
 from recog.options import Options
 from recog.results import Detection, Trial
@@ -35,6 +37,8 @@ class Description:
 @attrs.frozen(eq=False)
 class Query:
     """One round of retrieval: the `neighbours` nearest model groups to each of `codes` (n, dimensions).
+
+    A subclass may add what `Search.candidates` needs to read the hits, so that the search need not remember it.
 
     Attributes:
         index: A key of `Description.codes`, or None for a round that needs no retrieval.
@@ -113,23 +117,33 @@ class Estimator(Generic[Served]):
         raise NotImplementedError("an estimator needs estimate() or estimate_one()")
 
 
+class Scorer:
+    """Weighs verified fits before selection. Options are attrs fields. Calls may come from several threads at once."""
+
+    name: ClassVar[str]
+
+    def score(self, fits: Sequence[Fit], scene: Scene) -> ArrayLike:
+        """The log odds (n,) that each fit is right. `fits` is never empty; `Fit.log_odds` is verification's own."""
+        raise NotImplementedError("a scorer needs score()")
+
+
 class Search(Protocol):
     """The state of one scene's passage through the loop."""
 
     def queries(self) -> Iterator[Query]:
         """Rounds of retrieval. Each is verified before the next is drawn, so a search can stop once it is sure."""
 
-    def candidates(self, query: Query, hits: Hits) -> Candidates:
+    def candidates(self, query: Any, hits: Hits) -> Candidates:
         """The hits worth a pose."""
 
     def verify(self, candidates: Any, proposals: Mapping[str, Hypotheses]) -> None:
         """Back-project, refine and score what each estimator, by name, proposed for these candidates."""
 
-    def detections(self) -> Sequence[Detection]:
-        """The best explanation of each separate piece of evidence, whatever its score."""
+    def detections(self) -> Sequence[Fit | Detection]:
+        """Every verified fit, for the core to select from; or else the best detection for each piece of evidence."""
 
     def rejected(self) -> Sequence[Trial]:
-        """Verified hypotheses that lost to those. Called only for an explanation."""
+        """Hypotheses that the search itself turned down. Called only for an explanation."""
 
 
 class Matcher(Protocol):
@@ -137,6 +151,14 @@ class Matcher(Protocol):
 
     def search(self, scene: Scene) -> Search | None:
         """None where the scene holds nothing of this representation's kind."""
+
+
+@runtime_checkable
+class Refiner(Protocol):
+    """A matcher that can also start from a given pose."""
+
+    def refine(self, scene: Scene, model: int, start: Detection) -> Sequence[Fit]:
+        """What becomes of `start`, a detection of this model. Raises InputError where it does not suit the scene."""
 
 
 class Representation(Protocol):

@@ -1,86 +1,32 @@
-"""The hypothesize-and-verify loop. It knows neither points nor silhouettes."""
+"""The way from a scene to its result: each representation's loop, then the scorer, then selection."""
 
 import copy
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from operator import attrgetter
+from collections.abc import Iterable, Sequence
 from time import perf_counter
 from typing import Any
 
 import attrs
-import numpy as np
 
-from recog.arrays import Array
+from recog.core.loop import Loop, Outcome
+from recog.core.selection import Selector
 from recog.errors import InputError, PluginError, RecogError
 from recog.io import Reading, SceneLike, as_scene
 from recog.io.cameras import CameraLike
 from recog.io.reading import AUTOMATIC
 from recog.library.library import EstimatorChoice, Library, chosen_estimators
-from recog.library.shelf import Shelf
 from recog.options import Options
-from recog.pictures.polarity import as_tight_crop, filled, fills_frame, is_whole
-from recog.protocols import Candidates, Estimator, Hypotheses, Matcher, Query, Representation
-from recog.registry import Registry, propose
+from recog.pictures.polarity import resolve_polarity
+from recog.protocols import Estimator, Representation, Scorer
+from recog.registry import Registry, rescore
 from recog.registry.calls import one_line
-from recog.results import Detection, Result, Trial
+from recog.results import Detection, Result
 from recog.scene import Scene
 
+DEFAULT_SCORER = "logistic"
+
 _log = logging.getLogger("recog")
-
-
-@attrs.define
-class _Findings:
-    """What the representations have made of one scene so far."""
-
-    detections: list[Detection] = attrs.field(factory=list)
-    rejected: list[Trial] = attrs.field(factory=list)
-    steps: list[str] = attrs.field(factory=list)
-    faults: list[str] = attrs.field(factory=list)
-
-
-@attrs.frozen(eq=False)
-class _Pipeline:
-    """The stages for the models of one representation. `allowed` numbers the only models wanted."""
-
-    shelf: Shelf
-    allowed: Array | None
-    matcher: Matcher
-    estimators: Mapping[str, Estimator[Any]]
-
-    def run(self, scene: Scene, found: _Findings, explain: bool) -> None:
-        """Retrieve, propose and verify, round after round, until the search asks for no more."""
-        if self.allowed is not None and not len(self.allowed):
-            return
-        search = self.matcher.search(scene)
-        if search is None:
-            if explain:
-                found.steps.append(f"{self.shelf.representation}: the scene holds nothing of this kind")
-            return
-        for query in search.queries():
-            candidates = search.candidates(query, self.shelf.retrieve(query, self.allowed))
-            proposals = {}
-            for name, estimator in self.estimators.items():
-                try:
-                    proposals[name] = propose(estimator, candidates)
-                except PluginError as fault:
-                    found.faults.append(str(fault))
-            if len(candidates) and proposals:
-                search.verify(candidates, proposals)
-            if explain:
-                found.steps.append(self._step(query, candidates, proposals))
-        detections = search.detections()
-        if not all(0 <= detection.score <= 1 for detection in detections):
-            raise ValueError("it gave a score outside 0 to 1")
-        found.detections += detections
-        if explain:
-            found.rejected += search.rejected()
-
-    def _step(self, query: Query, candidates: Candidates, proposals: Mapping[str, Hypotheses]) -> str:
-        asked = f"index {query.index!r}, codes {len(query.codes)}" if query.index else "no retrieval"
-        poses = ", ".join(f"{len(each.candidate)} from {name}" for name, each in proposals.items())
-        among = f"candidates {len(candidates)}, models {len(np.unique(candidates.model))}"
-        return f"{self.shelf.representation}: {asked}, {among}, poses {poses or 'none'}"
 
 
 class Recognizer:
@@ -89,12 +35,19 @@ class Recognizer:
     Args:
         estimators: Names such as "pps" or "pps:alpha=0.5", or instances. They replace the default estimators of
             the representations that they serve.
+        scorer: The name, with any options, or the instance that weighs the fits.
         reading: Overrules what is worked out from a picture.
         options: The fields of `Options`.
     """
 
     def __init__(
-        self, library: Library, estimators: EstimatorChoice = None, *, reading: Reading = AUTOMATIC, **options: Any
+        self,
+        library: Library,
+        estimators: EstimatorChoice = None,
+        *,
+        scorer: str | Scorer = DEFAULT_SCORER,
+        reading: Reading = AUTOMATIC,
+        **options: Any,
     ) -> None:
         if not isinstance(library, Library):
             raise InputError(f"a Recognizer needs a Library, not a {type(library).__name__}; see Library.open")
@@ -106,91 +59,97 @@ class Recognizer:
         if reading.label is not None:
             library.require([reading.label])
         self.representations, self.estimators = _working_plugins(library, chosen_estimators(estimators))
-        self._pipelines = [self._pipeline(representation) for representation in self.representations]
+        self.scorer = Registry.discover().scorer(scorer)
+        self._connect()
 
     def find(self, scene: SceneLike, camera: CameraLike = None) -> list[Detection]:
         """The objects in a scene, best first. A scene is a path, an array, a Pillow image, points or a `Scene`.
 
         Raises InputError for a scene that cannot be used, and PluginError where any plugin fails on it.
         """
-        result = self.result(scene, camera)
-        if result.error:
-            raise PluginError(result.error)
-        return list(result.detections)
+        return _detections(self.result(scene, camera))
+
+    def refine(
+        self, scene: SceneLike, initial: Detection | Iterable[Detection], camera: CameraLike = None
+    ) -> list[Detection]:
+        """As `find`, but it only refines and scores the `initial` poses. One that the scene does not bear out is gone.
+
+        A start needs only a model and a pose: `Detection("bracket", pose=pose)`.
+        """
+        starts = tuple(initial) if isinstance(initial, Iterable) else (initial,)
+        if not all(isinstance(start, Detection) for start in starts):
+            raise InputError("initial poses are given as Detection(model, pose=pose)")
+        return _detections(self.settle(attrs.evolve(as_scene(scene, camera, self.reading), initial=starts))[1])
 
     def result(self, scene: SceneLike, camera: CameraLike = None) -> Result:
         """As `find`, with the explanation. Where a plugin fails, `error` names it beside what the others found."""
         return self.settle(as_scene(scene, camera, self.reading))[1]
 
     def settle(self, scene: Scene) -> tuple[Scene, Result]:
-        """As `result`, for a scene that `recog.io` has read, beside that scene as it proved to be.
-
-        Where a mask's polarity is doubtful, and only the other one shows a whole object, that one is taken.
-        """
+        """As `result`, for a scene that `recog.io` has read, beside that scene as it proved to be."""
         started = perf_counter()
-        found = self._findings(scene)
-        explained = found.detections and all(map(is_whole, found.detections))
-        if not explained and (crop := as_tight_crop(scene)):
-            other = self._findings(crop)
-            if any(self._proves_crop(detection, crop) for detection in other.detections):
-                scene, found = crop, other
-        detections = self._accept(found)
-        faults = "; ".join(dict.fromkeys(found.faults)) or None
-        rejected = tuple(sorted(found.rejected, key=attrgetter("detection.score"), reverse=True))
-        seconds = perf_counter() - started
-        steps = tuple(found.steps)
-        return scene, Result(scene.name, detections, faults, rejected, steps, scene.image_id, scene.scene_id, seconds)
+        scene, result = resolve_polarity(scene, self._result)
+        return scene, attrs.evolve(result, seconds=perf_counter() - started)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_pipelines"}
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._pipelines = [self._pipeline(representation) for representation in self.representations]
+        self._connect()
 
-    def _findings(self, scene: Scene) -> _Findings:
-        found = _Findings()
-        for pipeline in self._pipelines:
+    def _connect(self) -> None:
+        self._loops = [self._loop(representation) for representation in self.representations]
+        self._selector = Selector(self.options)
+
+    def _result(self, scene: Scene) -> Result:
+        outcome = self._verified(scene)
+        try:
+            rescore(self.scorer, outcome.fits, scene)
+        except PluginError as fault:
+            outcome = Outcome(faults=[*outcome.faults, str(fault)])
+        detections, rejected = self._selector.select(outcome.fits, scene)
+        trials = tuple(sorted(rejected + outcome.rejected, key=lambda trial: -trial.detection.score))
+        error = "; ".join(dict.fromkeys(outcome.faults)) or None
+        return Result(
+            scene.name, tuple(detections), error, trials, tuple(outcome.steps), scene.image_id, scene.scene_id
+        )
+
+    def _verified(self, scene: Scene) -> Outcome:
+        outcome = Outcome()
+        for loop in self._loops:
             try:
-                pipeline.run(scene, found, self.options.explain)
+                if scene.initial is None:
+                    loop.search(scene, outcome)
+                for start in scene.initial or ():
+                    self.library.require([start.model])
+                    if start.model in loop.numbers:
+                        loop.refine(scene, start, outcome)
             except PluginError as fault:
-                found.faults.append(str(fault))
+                outcome.faults.append(str(fault))
             except InputError as error:
                 raise InputError(f"{scene.name}: {error}" if scene.name else str(error)) from None
             except (RecogError, MemoryError):
                 raise
             except Exception as error:
-                found.faults.append(_blame(pipeline.shelf.representation, error))
-        return found
+                outcome.faults.append(_blame(loop.representation, error))
+        return outcome
 
-    def _proves_crop(self, detection: Detection, crop: Scene) -> bool:
-        """The model must fill the frame and account for its gaps: a box that fits a blank frame proves nothing."""
-        if not fills_frame(detection, crop):
-            return False
-        blank = self._findings(filled(crop, detection.model)).detections
-        return not any(fills_frame(rival, crop) for rival in blank)
-
-    def _accept(self, found: _Findings) -> tuple[Detection, ...]:
-        """The detections to report, best first. An explanation gets the others."""
-        least, most = self.options.min_score, self.options.max_instances
-        ranked = sorted(found.detections, key=attrgetter("score"), reverse=True)
-        accepted = tuple(detection for detection in ranked if detection.score >= least)[:most]
-        if self.options.explain:
-            for detection in ranked[len(accepted) :]:
-                reason = f"its score is under {least:g}" if detection.score < least else f"only {most} may be reported"
-                found.rejected.append(Trial(detection, reason))
-        return accepted
-
-    def _pipeline(self, representation: Representation) -> _Pipeline:
-        shelf, wanted = self.library.shelves[representation.name], self.options.models
-        allowed = None if wanted is None else np.flatnonzero(np.isin(shelf.names, wanted))
-        serving = [each for each in self.estimators if each.serves == representation.name]
+    def _loop(self, representation: Representation) -> Loop:
+        name, shelf = representation.name, self.library.shelves[representation.name]
+        serving = _by_name([each for each in self.estimators if each.serves == name])
         try:
-            return _Pipeline(shelf, allowed, representation.matcher(shelf, self.options), _by_name(serving))
+            return Loop(name, shelf, shelf.retrieve, representation.matcher(shelf, self.options), serving, self.options)
         except RecogError:
             raise
         except Exception as error:
-            raise PluginError(_blame(representation.name, error)) from error
+            raise PluginError(_blame(name, error)) from error
+
+
+def _detections(result: Result) -> list[Detection]:
+    if result.error:
+        raise PluginError(result.error)
+    return list(result.detections)
 
 
 def _blame(representation: str, error: Exception) -> str:

@@ -34,7 +34,7 @@ class Detection:
     """
 
     model: str
-    score: float
+    score: float = 0.0
     estimator: str = ""
     pose: Pose | None = None
     box: tuple[float, float, float, float] | None = None

@@ -4,6 +4,7 @@ import attrs
 
 from recog.arrays import Array
 from recog.geometry.camera import Camera
+from recog.results import Detection
 
 
 @attrs.frozen(eq=False)
@@ -36,6 +37,7 @@ class Scene:
         masked: Whether masks came with the picture, so that no `regions` means no objects.
         points: Interest points (n, 2), in pixels.
         point_names: The model point that each of `points` is, where that is known.
+        initial: Detections to start from. If given, only these are refined, and nothing is searched for.
     """
 
     name: str = ""
@@ -48,3 +50,4 @@ class Scene:
     image_id: int | None = None
     scene_id: int | None = None
     masked: bool = False
+    initial: tuple[Detection, ...] | None = None

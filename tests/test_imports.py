@@ -15,14 +15,16 @@ LAYERS = [
     {"cli"},
     {"batch", "evaluation", "report", "synth", "testing"},
     {"recognizer"},
-    {"library", "io", "registry", "hookspecs"},
+    {"library", "io"},
     {"points", "silhouettes"},
-    {"pictures", "render"},
-    {"geometry", "protocols", "models", "options", "results", "scene", "sources"},
+    {"describe", "retrieve", "refine", "score"},
+    {"core", "registry", "hookspecs"},
+    {"outlines", "pictures", "render"},
+    {"fits", "geometry", "protocols", "models", "options", "results", "scene", "sources"},
     {"arrays", "errors", "jit"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
-PUBLIC_MODULES = {"recog", "recog.geometry", "recog.points", "recog.silhouettes"}
+PUBLIC_MODULES = {"recog", "recog.geometry", "recog.points", "recog.score", "recog.silhouettes"}
 CORE = sorted(path for path in (ROOT / "recog").rglob("*.py") if path.parent != ROOT / "recog" or path.stem[0] != "_")
 PLUGINS = [*sorted((ROOT / "plugins").rglob("*.py")), ROOT / "examples/custom_estimator/recog_blend.py"]
 
@@ -85,7 +87,7 @@ def test_imports_form_no_circle(imports):
 
 
 def test_the_loop_and_the_library_know_no_representation(imports):
-    neutral = {"recognizer", "library", "registry", "batch"}
+    neutral = {"recognizer", "core", "library", "registry", "batch"}
     assert {(user, used) for user, used in imports if user in neutral and used in {"points", "silhouettes"}} == set()
 
 

@@ -118,7 +118,9 @@ def search(
 def _explaining(recognizer: Recognizer) -> Recognizer:
     """An overlay draws the closest miss, which only an explanation holds."""
     options = attrs.asdict(recognizer.options, recurse=False) | {"explain": True}
-    return Recognizer(recognizer.library, recognizer.estimators, reading=recognizer.reading, **options)
+    return Recognizer(
+        recognizer.library, recognizer.estimators, scorer=recognizer.scorer, reading=recognizer.reading, **options
+    )
 
 
 def _form_and_file(destination: Destination) -> tuple[str, ResultsFile | None]:

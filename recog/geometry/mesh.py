@@ -42,7 +42,7 @@ def welded(mesh: Mesh) -> Mesh:
     return Mesh(mesh.name, ordered[is_new][used], (used.cumsum() - 1)[faces])
 
 
-def edge_wings(faces: Array) -> Array:
+def edge_adjacency(faces: Array) -> Array:
     """Rows (a, b, c, d), read-only: an edge a-b and the far corners of its two triangles.
 
     An edge with one triangle has d = a; one with more than two has several rows.
@@ -55,6 +55,6 @@ def edge_wings(faces: Array) -> Array:
     rank = np.arange(len(keys)) - np.searchsorted(keys, keys)
     has_next = np.r_[keys[1:] == keys[:-1], False]
     rows = np.stack([low, high, corner, np.where(has_next, np.roll(corner, -1), low)], 1)
-    wings: Array = rows[rank % 2 == 0].astype(np.uint32)
-    wings.flags.writeable = False
-    return wings
+    adjacency: Array = rows[rank % 2 == 0].astype(np.uint32)
+    adjacency.flags.writeable = False
+    return adjacency

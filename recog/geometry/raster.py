@@ -10,7 +10,7 @@ import numpy as np
 from recog.arrays import Array
 from recog.errors import InputError
 from recog.geometry.camera import Camera
-from recog.geometry.mesh import Mesh, edge_wings, welded
+from recog.geometry.mesh import Mesh, edge_adjacency, welded
 from recog.geometry.pose import Pose
 from recog.jit import kernel, subkernel
 
@@ -23,13 +23,13 @@ def silhouette(mesh: Mesh, pose: Pose, size: tuple[int, int], camera: Camera | N
     mesh = welded(mesh)
     if pose.translation is not None and (mesh.vertices @ pose.rotation[2] + pose.translation[2]).min() <= 0:
         raise InputError(f"{mesh.name} reaches behind the camera")
-    return fill(np.ascontiguousarray(pose.project(mesh.vertices, camera)), edge_wings(mesh.faces), *size)
+    return fill(np.ascontiguousarray(pose.project(mesh.vertices, camera)), edge_adjacency(mesh.faces), *size)
 
 
 @kernel
-def fill(pixels: Array, wings: Array, width: int, height: int) -> Array:
+def fill(pixels: Array, adjacency: Array, width: int, height: int) -> Array:
     """The silhouette (height, width) of projected vertices (n, 2), which are rounded in place."""
-    edges = contour_edges(pixels, wings)
+    edges = contour_edges(pixels, adjacency)
     rows = pixels.shape[1] - 1  # the axis 1; as a literal, it would be compiled for separately
     line, _, step, place = crossings(pixels, edges, rows, 1.0, height)
     change = np.zeros((height, width + 1), np.int16)
@@ -45,15 +45,15 @@ def fill(pixels: Array, wings: Array, width: int, height: int) -> Array:
 
 
 @subkernel
-def contour_edges(pixels: Array, wings: Array) -> Array:
+def contour_edges(pixels: Array, adjacency: Array) -> Array:
     """Rows (start, end, triangles) of the edges that do not cancel; the triangles lie to the right of start -> end."""
     for k in range(len(pixels)):
         pixels[k, 0] = np.rint(pixels[k, 0] * SUBPIXELS) / SUBPIXELS
         pixels[k, 1] = np.rint(pixels[k, 1] * SUBPIXELS) / SUBPIXELS
-    edges = np.empty((len(wings) + 1, 3), np.int32)
+    edges = np.empty((len(adjacency) + 1, 3), np.int32)
     count = 0
-    for k in range(len(wings)):
-        a, b, c, d = wings[k, 0], wings[k, 1], wings[k, 2], wings[k, 3]
+    for k in range(len(adjacency)):
+        a, b, c, d = adjacency[k, 0], adjacency[k, 1], adjacency[k, 2], adjacency[k, 3]
         x, y = pixels[a, 0], pixels[a, 1]
         dx, dy = pixels[b, 0] - x, pixels[b, 1] - y
         first = dx * (pixels[c, 1] - y) - dy * (pixels[c, 0] - x)

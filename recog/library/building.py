@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from recog.errors import InputError, PluginError, RecogError
 from recog.library.entries import Entry, describe, learning_key
@@ -16,6 +16,7 @@ from recog.protocols import Estimator
 from recog.registry import Registry
 from recog.sources import Source
 
+Done = TypeVar("Done")
 Progress: TypeAlias = Callable[[int, int], None]  # is told how much is done, and the total
 
 # Files up to this many bytes are all read before any is described, so that a bad one stops a long build at once.
@@ -36,26 +37,27 @@ def new_entries(
     items = listed_models(models, taken)
     learners = {learning_key(each): each for each in (*_usual_learners(registry, shelves), *estimators)}
     served = {estimator.serves for estimator in estimators}
-    preferred = sorted(registry.representations.values(), key=lambda r: (r.name not in served, r.name not in shelves))
+    preferred = sorted(registry.representations.values(), key=lambda each: each.name not in shelves)
 
-    def entry_of(item: Path | Source, early: Source | None) -> Entry:
+    def entries_of(item: Path | Source, early: Source | None) -> list[Entry]:
+        """One for each representation that a chosen estimator serves, or else for the first that is able."""
         source = early or source_of(item)
         able = [each for each in preferred if each.accepts(source)]
         if not able:
             cause = f"{label_of(item)}: no working representation takes a {type(source).__name__}"
             raise PluginError("; ".join([cause, *registry.problems]))
         try:
-            entry = describe(source, able[0])
+            entries = [describe(source, each) for each in [each for each in able if each.name in served] or able[:1]]
         except InputError as error:
             raise InputError(f"{label_of(item)}: {error}") from None
-        return entry.taught(learners.values())
+        return [entry.taught(learners.values()) for entry in entries]
 
     sources = list(pool.map(lambda item: None if _is_large(item) else source_of(item), items))
-    entries = gathered(pool.map(entry_of, items, sources), len(items), progress)
-    for item, entry in zip(items, entries, strict=True):
-        for note in entry.notes:
+    described = gathered(pool.map(entries_of, items, sources), len(items), progress)
+    for item, entries in zip(items, described, strict=True):
+        for note in dict.fromkeys(note for entry in entries for note in entry.notes):
             _log.warning(f"{label_of(item)}: {note}")
-    return entries
+    return [entry for entries in described for entry in entries]
 
 
 @contextmanager
@@ -74,11 +76,11 @@ def threads(jobs: int | None) -> Iterator[Executor]:
             pool.shutdown(cancel_futures=True)
 
 
-def gathered(entries: Iterable[Entry], total: int, progress: Progress | None) -> list[Entry]:
-    """A list of entries, with progress told as they come."""
+def gathered(results: Iterable[Done], total: int, progress: Progress | None) -> list[Done]:
+    """A list of results, with progress told as they come."""
     done = []
-    for entry in entries:
-        done.append(entry)
+    for result in results:
+        done.append(result)
         if progress:
             progress(len(done), total)
     return done

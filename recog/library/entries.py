@@ -11,6 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from recog import registry
 from recog.arrays import Array
 from recog.errors import InputError, PluginError
+from recog.geometry.mesh import Mesh
 from recog.models import Model
 from recog.protocols import Estimator, Representation
 from recog.registry.calls import one_line
@@ -42,6 +43,8 @@ def describe(source: Source, representation: Representation) -> Entry:
         description = representation.describe(source)
         arrays, codes = _storable(description.arrays), _storable(description.codes)
         info = json.loads(json.dumps(dict(description.info)))
+        if isinstance(source, Mesh) and source.up != "z":
+            info["up"] = source.up
         for name, rows in codes.items():
             if rows.ndim != 2 or rows.dtype.kind not in "iuf" or not rows.shape[1] or not np.isfinite(rows).all():
                 raise ValueError(f"the codes '{name}' are no matrix of finite real numbers")

@@ -12,9 +12,10 @@ from xxhash import xxh3_64_hexdigest
 
 from recog.arrays import Array
 from recog.errors import LibraryError
+from recog.library.migrations import migrated
 
 MAGIC = b"\x89RECOG\r\n"
-VERSION = 1
+VERSION = 2
 _HEADER = struct.Struct("<8sQQQ16s")  # magic, version, and the manifest's offset, length and checksum
 _ALIGNMENT = 64  # a cache line, and the widest vector
 
@@ -37,9 +38,9 @@ class Reader:
         if len(content) < _HEADER.size:
             raise self._damaged("it is cut short")
         _, version, offset, length, checksum = _HEADER.unpack_from(content)
-        if version != VERSION:
+        if not 1 <= version <= VERSION:
             raise LibraryError(
-                f"{label}: library format {version}, but this release of recog reads format {VERSION}; upgrade recog"
+                f"{label}: library format {version}, but this release of recog reads up to {VERSION}; upgrade recog"
             )
         if offset + length > len(content):
             raise self._damaged("it is cut short")
@@ -47,7 +48,8 @@ class Reader:
         self.fingerprint = xxh3_64_hexdigest(text)
         if self.fingerprint.encode() != checksum:
             raise self._damaged("its manifest fails its checksum")
-        self.manifest: dict[str, Any] = json.loads(text)
+        self.version: int = version
+        self.manifest = migrated(json.loads(text), version)
 
     def view(self, offset: int, dtype: str, shape: Sequence[int]) -> Array:
         """A read-only array over the bytes, unchecked."""

@@ -21,6 +21,8 @@ from recog.registry import Registry
 
 EstimatorChoice: TypeAlias = str | Estimator[Any] | Iterable[str | Estimator[Any]] | None
 
+_BUILT_IN = ("points", "silhouettes")  # of a model's several descriptions, `library[name]` gives one of these first
+
 
 class Library:
     """Known models, ready to be searched. Make one with `build` or `open`.
@@ -51,8 +53,8 @@ class Library:
         """A library in memory, from model files, folders of them, or sources such as `Mesh`.
 
         Args:
-            estimators: Whose learned arrays to store, beside the default estimators'. Where several representations
-                accept a model, the one that these serve describes it.
+            estimators: Whose learned arrays to store, beside the default estimators'. Each representation that
+                one of these serves describes every model that it accepts, so a model may have several.
             jobs: Threads; by default, one for each core available.
             progress: Called with the number of models done and their total.
         """
@@ -131,7 +133,7 @@ class Library:
             shelf.check()
 
     def entries(self) -> list[Entry]:
-        """All that is stored of each model, in the order of `names`."""
+        """All that is stored of each model by each of its representations, in the order of `names`."""
         entries = [entry for shelf in self.shelves.values() for entry in shelf.entries()]
         return sorted(entries, key=lambda entry: entry.model.name)
 
@@ -139,6 +141,11 @@ class Library:
     def fingerprint(self) -> str:
         """A hash of all the content: equal libraries have equal fingerprints."""
         return self._reader.fingerprint
+
+    @property
+    def format(self) -> int:
+        """The number of the format that its bytes have. Any change gives it the newest."""
+        return self._reader.version
 
     @property
     def nbytes(self) -> int:
@@ -189,21 +196,26 @@ class Library:
     def _hold(self, reader: Reader) -> None:
         self._reader = reader
         self.shelves: Mapping[str, Shelf] = {name: Shelf(reader, name) for name in reader.manifest["representations"]}
-        self._places = {name: (shelf, i) for shelf in self.shelves.values() for i, name in enumerate(shelf.names)}
+        last_first = sorted(self.shelves.values(), key=lambda shelf: shelf.representation in _BUILT_IN)
+        self._places = {name: (shelf, i) for shelf in last_first for i, name in enumerate(shelf.names)}
         self.names = tuple(sorted(self._places))
 
     def _rewrite(self, fresh: Sequence[Entry], changed: set[str], pool: Executor) -> None:
         """Puts in `fresh` entries. The `changed` models come or go, so their representations get new indexes."""
         before = self.entries()
         stale = {entry.model.representation for entry in (*before, *fresh) if entry.model.name in changed}
-        entries = {entry.model.name: entry for entry in before if entry.model.name not in changed}
-        entries |= {entry.model.name: entry for entry in fresh}
+        entries = {_key(entry): entry for entry in before if entry.model.name not in changed}
+        entries |= {_key(entry): entry for entry in fresh}
         writer, sections = Writer(), {}
-        for representation in sorted({entry.model.representation for entry in entries.values()}):
-            kept = [entries[name] for name in sorted(entries) if entries[name].model.representation == representation]
+        for representation in sorted({representation for representation, _ in entries}):
+            kept = [entries[key] for key in sorted(entries) if key[0] == representation]
             indexes = index_entries(kept, pool) if representation in stale else self.shelves[representation].indexes()
             sections[representation] = shelve(writer, kept, indexes)
         self._hold(writer.finish({"representations": sections}))
+
+
+def _key(entry: Entry) -> tuple[str, str]:
+    return entry.model.representation, entry.model.name
 
 
 def chosen_estimators(choice: EstimatorChoice) -> list[Estimator[Any]]:

@@ -5,12 +5,14 @@ pixels cannot tell such a crop's notches and holes from small objects. There the
 doubtful, and verification may overturn it.
 """
 
+from collections.abc import Callable
+
 import attrs
 import numpy as np
 
 from recog.arrays import Array
 from recog.pictures.regions import border, cropped, full_frame, outline_length
-from recog.results import Detection
+from recog.results import Detection, Result
 from recog.scene import Region, Scene
 
 _NOTCH_CONTACT = 0.5  # a notch in a tightly cropped object meets the frame along more than this share of its outline
@@ -55,27 +57,44 @@ def whole_object(regions: tuple[Region, ...], size: tuple[int, int]) -> Array:
     return ~frame if doubted and _is_notch(frame) else frame
 
 
-def as_tight_crop(scene: Scene) -> Scene | None:
+def resolve_polarity(scene: Scene, search: Callable[[Scene], Result]) -> tuple[Scene, Result]:
+    """If the foreground is ambiguous, also try the inverted mask, and take it if only it shows a whole object."""
+    result = search(scene)
+    if (result.detections and all(map(_is_whole, result.detections))) or not (crop := _as_tight_crop(scene)):
+        return scene, result
+    other = search(crop)
+    for detection in other.detections:
+        # The model must also account for the gaps: a box that fits a blank frame proves nothing.
+        if _fills_frame(detection, crop):
+            blank = search(_filled(crop, detection.model)).detections
+            if not any(_fills_frame(rival, crop) for rival in blank):
+                return crop, other
+    return scene, result
+
+
+def _as_tight_crop(scene: Scene) -> Scene | None:
     """The other reading of a doubtful scene."""
     if len(scene.regions) != 1 or not isinstance(region := scene.regions[0], Doubtful) or scene.size is None:
         return None
     rest = cropped(~full_frame([region], scene.size), single=True, label=region.label)
-    return attrs.evolve(scene, regions=rest) if rest and rest[0].mask.shape == scene.size[::-1] else None
+    if not rest or rest[0].mask.shape != scene.size[::-1]:
+        return None
+    return attrs.evolve(scene, regions=(attrs.evolve(rest[0], instance=region.instance, rough=region.rough),))
 
 
-def filled(crop: Scene, model: str) -> Scene:
+def _filled(crop: Scene, model: str) -> Scene:
     """A tight crop without its notches and holes, said to show one model."""
     return attrs.evolve(crop, regions=(Region(np.ones_like(crop.regions[0].mask), single=True, label=model),))
 
 
-def is_whole(detection: Detection) -> bool:
+def _is_whole(detection: Detection) -> bool:
     """Whether an object was surely found, with none of it missing."""
     return detection.score >= _SURE and (detection.visible or 0) >= _WHOLE
 
 
-def fills_frame(detection: Detection, scene: Scene) -> bool:
+def _fills_frame(detection: Detection, scene: Scene) -> bool:
     """Whether the scene is a tight crop of this object."""
-    if detection.box is None or scene.size is None or not is_whole(detection):
+    if detection.box is None or scene.size is None or not _is_whole(detection):
         return False
     start, extent, size = np.add(detection.box[:2], 0.5), detection.box[2:], np.array(scene.size)
     return bool((np.abs([start, start + extent - size]) <= _CROP_SLACK + _CROP_SHARE * size).all())

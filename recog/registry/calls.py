@@ -1,13 +1,17 @@
-"""Calling estimators so that any fault is laid at the right door."""
+"""Calling estimators and scorers so that any fault is laid at the right door."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from recog.arrays import Array
 from recog.errors import LibraryError, PluginError
+from recog.fits import Fit
 from recog.models import Model
-from recog.protocols import Candidates, Estimator, Hypotheses
+from recog.protocols import Candidates, Estimator, Hypotheses, Scorer
+from recog.scene import Scene
 
 
 def propose(estimator: Estimator[Any], candidates: Candidates) -> Hypotheses:
@@ -50,6 +54,24 @@ def learn(estimator: Estimator[Any], model: Model) -> dict[str, Array]:
         if not isinstance(name, str) or values.dtype.kind not in "biufc":
             raise PluginError(f"estimator {estimator.name!r} must learn numeric arrays by name, and {name!r} is none")
     return arrays
+
+
+def rescore(scorer: Scorer, fits: Sequence[Fit], scene: Scene) -> None:
+    """Give fits a scorer's log odds, or raise a PluginError that names it and its fault."""
+    if not fits:
+        return
+    try:
+        log_odds = np.asarray(scorer.score(fits, scene), float)
+    except (LibraryError, PluginError):
+        raise
+    except Exception as error:
+        raise PluginError(f"scorer {scorer.name!r} failed: {one_line(error)}") from error
+    if log_odds.shape != (len(fits),):
+        raise PluginError(f"scorer {scorer.name!r} returned the shape {log_odds.shape} for {len(fits)} fits")
+    if not all(map(math.isfinite, values := log_odds.tolist())):
+        raise PluginError(f"scorer {scorer.name!r} returned NaN or infinity")
+    for fit, value in zip(fits, values, strict=True):
+        fit.log_odds = value
 
 
 def one_line(error: BaseException) -> str:

@@ -12,7 +12,7 @@ import attrs
 import pluggy
 
 from recog import hookspecs
-from recog.protocols import Estimator
+from recog.protocols import Estimator, Scorer
 from recog.registry.calls import one_line
 
 _OWN_MODULES = "recog_plugins."  # these load first, so that installing a package cannot change what a name means
@@ -22,7 +22,7 @@ _REPRESENTATION_MEMBERS = ("default_estimators", "accepts", "describe", "matcher
 
 @attrs.frozen(eq=False)
 class PluginEntry:
-    """An estimator class, a representation, or (of kind "plugin") an entry point that gave neither."""
+    """An estimator or scorer class, a representation, or (of kind "plugin") an entry point that gave none."""
 
     name: str
     kind: str
@@ -66,9 +66,11 @@ def _load(point: EntryPoint) -> list[PluginEntry]:
 
 
 def entries_of(name: str, plugin: object) -> list[PluginEntry]:
-    """A plugin is an estimator class, a representation, or a module whose hooks list any number of those."""
+    """A plugin is an estimator or scorer class, a representation, or a module whose hooks list any number of those."""
     if isinstance(plugin, Estimator) or (isinstance(plugin, type) and issubclass(plugin, Estimator)):
         return [estimator_entry(plugin)]
+    if isinstance(plugin, Scorer) or (isinstance(plugin, type) and issubclass(plugin, Scorer)):
+        return [scorer_entry(plugin)]
     if not isinstance(plugin, ModuleType) and any(hasattr(plugin, member) for member in _REPRESENTATION_MEMBERS):
         return [_representation_entry(plugin)]
     return _hook_entries(name, plugin)
@@ -78,12 +80,13 @@ def _hook_entries(name: str, plugin: object) -> list[PluginEntry]:
     """What a plugin's hooks return. Each plugin has a manager of its own, so that its faults touch no other."""
     manager = pluggy.PluginManager(hookspecs.GROUP)
     manager.add_hookspecs(hookspecs)
-    advice = "the hooks are recog_estimators() and recog_representations(), marked @recog.hookimpl"
+    advice = "the hooks are recog_estimators(), recog_scorers() and recog_representations(), marked @recog.hookimpl"
     try:
         manager.register(plugin, name)
         manager.check_pending()
         entries = [_representation_entry(item) for given in manager.hook.recog_representations() for item in given]
         entries += [estimator_entry(item) for given in manager.hook.recog_estimators() for item in given]
+        entries += [scorer_entry(item) for given in manager.hook.recog_scorers() for item in given]
     except pluggy.PluginValidationError as error:
         fault = " ".join(str(error).partition(" in plugin <")[0].split())
         return [PluginEntry(name, "plugin", error=f"{fault}; {advice}")]
@@ -103,6 +106,15 @@ def estimator_entry(given: Any) -> PluginEntry:
     else:
         error = None
     return _named_entry(name, "estimator", given, error)
+
+
+def scorer_entry(given: Any) -> PluginEntry:
+    error: str | None
+    if not (isinstance(given, type) and issubclass(given, Scorer)):
+        error = "a plugin gives subclasses of recog.Scorer, not instances or other things"
+    else:
+        error = "it has no score()" if given.score is Scorer.score else None
+    return _named_entry(getattr(given, "name", None), "scorer", given, error)
 
 
 def _representation_entry(given: Any) -> PluginEntry:

@@ -1,4 +1,4 @@
-"""An estimator's options, as they are typed after its name."""
+"""A plugin's options, as they are typed after its name."""
 
 import json
 import re
@@ -8,7 +8,6 @@ from typing import Any, Literal, get_args, get_origin
 import attrs
 
 from recog.errors import InputError
-from recog.protocols import Estimator
 
 _NEXT_SETTING = re.compile(r",(?![^\[]*\])")  # a comma outside square brackets
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -21,7 +20,7 @@ def _option_fields(given: Any) -> dict[str, Any]:
     return {field.alias: field for field in attrs.fields(given) if field.init}
 
 
-def declares_options(kind: type[Estimator[Any]]) -> bool:
+def declares_options(kind: type) -> bool:
     """Whether all that its instances are made from, if anything, is attrs fields."""
     maker = next(base for base in kind.__mro__ if "__init__" in vars(base))
     return maker is object or "__attrs_attrs__" in vars(maker)
@@ -33,20 +32,23 @@ def option_defaults(given: Any) -> dict[str, Any]:
     return {name: value if isinstance(value, bool | int | float | str) else None for name, value in defaults.items()}
 
 
-def read_options(chosen: type[Estimator[Any]], settings: str) -> dict[str, Any]:
-    """Options from "a=1,b=x", typed as their fields are. Values of other types are written as JSON."""
+def read_options(chosen: type, label: str, settings: str) -> dict[str, Any]:
+    """Options from "a=1,b=x", typed as their fields are. Values of other types are written as JSON.
+
+    `label` names the plugin in messages.
+    """
     fields, options = _option_fields(chosen), {}
     for setting in filter(str.strip, _NEXT_SETTING.split(settings)):
         name, _, text = (part.strip() for part in setting.partition("="))
         if name not in fields:
-            raise InputError(f"estimator {chosen.name!r} has no option {name!r}; it has {', '.join(fields) or 'none'}")
+            raise InputError(f"{label} has no option {name!r}; it has {', '.join(fields) or 'none'}")
         if name in options:
-            raise InputError(f"estimator {chosen.name!r}: option {name} is given twice")
+            raise InputError(f"{label}: option {name} is given twice")
         kind, read = _reader(fields[name].type or type(fields[name].default))
         try:
             options[name] = read(text)
         except (KeyError, ValueError):
-            raise InputError(f"estimator {chosen.name!r}: option {name} must be {kind}, not {text!r}") from None
+            raise InputError(f"{label}: option {name} must be {kind}, not {text!r}") from None
     return options
 
 

@@ -7,16 +7,16 @@ from typing import Any, TypeVar
 import attrs
 
 from recog.errors import InputError, PluginError
-from recog.protocols import Estimator, Representation
+from recog.protocols import Estimator, Representation, Scorer
 from recog.registry.calls import one_line
-from recog.registry.entries import PluginEntry, entries_of, estimator_entry, installed, load_installed
+from recog.registry.entries import PluginEntry, entries_of, estimator_entry, installed, load_installed, scorer_entry
 from recog.registry.options import option_defaults, read_options
 
 Plugin = TypeVar("Plugin")
 
 
 class Registry:
-    """Estimator classes and representations by name. The first to claim a name keeps it."""
+    """Estimator classes, scorer classes and representations by name. The first to claim a name keeps it."""
 
     def __init__(self, entries: Iterable[PluginEntry]) -> None:
         holders: dict[tuple[str, str], PluginEntry] = {}
@@ -30,6 +30,7 @@ class Registry:
         self.representations: Mapping[str, Representation] = _working(settled, "representation")
         self.entries = tuple(map(self._with_representation, settled))
         self.estimators: Mapping[str, type[Estimator[Any]]] = _working(self.entries, "estimator")
+        self.scorers: Mapping[str, type[Scorer]] = _working(self.entries, "scorer")
 
     @classmethod
     def discover(cls) -> "Registry":
@@ -53,15 +54,18 @@ class Registry:
                 raise PluginError(f"an estimator is given by its name or as an instance, not as {wanted!r}")
             _raise_problem([self._with_representation(estimator_entry(type(wanted)))])
             return wanted
-        name, _, settings = wanted.partition(":")
-        chosen: type[Estimator[Any]] = self._find("estimator", name.strip(), self.estimators)
-        options = read_options(chosen, settings)
-        try:
-            return chosen(**options)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"estimator {chosen.name!r}: {error.args[0] if error.args else error!r}") from error
-        except Exception as error:
-            raise PluginError(f"estimator {chosen.name!r} failed to start: {one_line(error)}") from error
+        made: Estimator[Any] = self._made("estimator", wanted, self.estimators)
+        return made
+
+    def scorer(self, wanted: str | Scorer) -> Scorer:
+        """A scorer from "name" or "name:option=value,...". An instance is checked and passed through."""
+        if isinstance(wanted, Scorer):
+            _raise_problem([scorer_entry(type(wanted))])
+            return wanted
+        if not isinstance(wanted, str):
+            raise PluginError(f"a scorer is given by its name or as an instance, not as {wanted!r}")
+        made: Scorer = self._made("scorer", wanted, self.scorers)
+        return made
 
     def report(self) -> list[dict[str, Any]]:
         """A row for each plugin, working or not, in types that JSON can hold."""
@@ -83,6 +87,18 @@ class Registry:
             return entry
         return attrs.evolve(entry, error=f"it serves {entry.serves!r}, which no working plugin provides")
 
+    def _made(self, kind: str, wanted: str, working: Mapping[str, Any]) -> Any:
+        name, _, settings = wanted.partition(":")
+        chosen = self._find(kind, name.strip(), working)
+        label = f"{kind} {chosen.name!r}"
+        options = read_options(chosen, label, settings)
+        try:
+            return chosen(**options)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{label}: {error.args[0] if error.args else error!r}") from error
+        except Exception as error:
+            raise PluginError(f"{label} failed to start: {one_line(error)}") from error
+
     def _find(self, kind: str, name: str, working: Mapping[str, Any]) -> Any:
         broken = [entry for entry in self.entries if entry.error and entry.kind in (kind, "plugin")]
         namesakes = [entry.problem for entry in broken if entry.name == name]
@@ -99,7 +115,7 @@ _registered: dict[tuple[str, str], PluginEntry] = {}
 
 
 def register(plugin: Plugin) -> Plugin:
-    """Add an estimator class, a representation, or a module with hooks, for this process. Works as a decorator.
+    """Add an estimator or scorer class, a representation, or a module with hooks, for this process. Also a decorator.
 
     Registering a name again replaces it, as when a notebook's cell is run twice. An installed name is refused.
     """
@@ -113,8 +129,8 @@ def register(plugin: Plugin) -> Plugin:
 
 
 def unregister(name: str) -> None:
-    """Undo `register` for an estimator or representation."""
-    for kind in ("estimator", "representation"):
+    """Undo `register` for an estimator, scorer or representation."""
+    for kind in ("estimator", "scorer", "representation"):
         _registered.pop((kind, name), None)
 
 

@@ -44,7 +44,7 @@ def projection_of(library: Library | None, detection: Detection, camera: Camera 
     pose, name = detection.pose, detection.model
     if not (library and pose and name in library and library[name].representation == "silhouettes"):
         return None
-    mesh, wings = mesh_of(library[name]), library[name].arrays["wings"]
+    mesh, wings = mesh_of(library[name]), library[name].arrays["adjacency"]
     in_front = pose.translation is not None and (mesh.vertices @ pose.rotation[2]).min() > -pose.translation[2]
     if not (camera and in_front if pose.scale is None else pose.origin is not None):
         return None

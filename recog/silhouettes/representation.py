@@ -1,24 +1,23 @@
 """The representation of meshes and posed views."""
 
+from recog.describe.meshes import describe_mesh
+from recog.describe.posed_views import describe_posed_views
 from recog.geometry.mesh import Mesh
 from recog.models import ModelSet
 from recog.options import Options
 from recog.pictures import segment
 from recog.protocols import Description
+from recog.retrieve.pruning import Pruner
+from recog.retrieve.views import ViewRetriever
 from recog.scene import Scene
-from recog.silhouettes.answers import Answers
-from recog.silhouettes.fitting import Fitter
-from recog.silhouettes.posed import describe_posed_views
-from recog.silhouettes.priors import Priors
-from recog.silhouettes.retrieval import Retrieval
-from recog.silhouettes.search import SilhouetteSearch
-from recog.silhouettes.strategy import Strategy
-from recog.silhouettes.views import describe_mesh
+from recog.silhouettes.schedule import Schedule
+from recog.silhouettes.search import SilhouetteSearch, Stages
+from recog.silhouettes.verification import MaskVerifier
 from recog.sources import PosedViews, Source
 
 
 class Silhouettes:
-    """Groups are whole outlines and their fragments; verification aligns a model's rim with the scene's outline."""
+    """Groups are whole outlines and their fragments; verification aligns a model's contour with the scene's outline."""
 
     name = "silhouettes"
     default_estimators = ("phase",)
@@ -35,14 +34,12 @@ class Silhouettes:
 
 class _Matcher:
     def __init__(self, models: ModelSet, options: Options) -> None:
-        self._models, self._options, priors = models, options, Priors(models, options)
-        self._retrieval, self._fitter = Retrieval(models, priors), Fitter(models, options, priors)
+        pruner = Pruner(models, options)
+        self._stages = Stages(models, options, ViewRetriever(models, pruner), MaskVerifier(models, options, pruner))
 
     def search(self, scene: Scene) -> SilhouetteSearch | None:
-        regions = scene.regions or (() if scene.photograph is None else segment(scene.photograph))
+        regions = scene.regions or (() if scene.photograph is None or scene.masked else segment(scene.photograph))
         if not regions:
             return None
-        self._options.check_camera(scene.camera is not None)
-        answers = Answers(self._models, scene.camera, self._options.refine)
-        strategy = Strategy(scene, self._models.names, self._options, answers)
-        return SilhouetteSearch(regions, strategy, self._retrieval, self._fitter, answers)
+        self._stages.options.check_camera(scene.camera is not None)
+        return SilhouetteSearch(self._stages, Schedule(scene, regions, self._stages.models))

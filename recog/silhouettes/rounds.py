@@ -1,27 +1,17 @@
-"""The rounds of a search, from quick to thorough, and what each charges for a mismatch."""
+"""The rounds of a search, from quick to thorough, and what a mismatch costs in each."""
 
 from typing import NamedTuple
 
-from recog.silhouettes.views import PARTS, WHOLE
+from recog.refine.contour import Truncation
+from recog.retrieve.views import PARTS, WHOLE
 
-
-class Caps(NamedTuple):
-    """The most that one point is charged, for each way of being wrong. See `align.Cost`."""
-
-    hidden: float
-    covered: float
-    missing: float
-    extra: float
-
-
-# Against stored rims, in radii of gyration.
-_COMPLETE = Caps(0.3, 0.1, 0.3, 0.3)
-_OCCLUDED = Caps(0.04, 0.1, 0.04, 0.5)
-_EMBEDDED = Caps(0.5, 0.04, 0.1, 0.02)
-# Against exact rims, in grains. An occluder or a segmenter may take area away and fill holes, but seldom adds any.
-_ALONE = Caps(1.0, 1.0, 2.0, 20.0)
-_AMONG_OTHERS = Caps(20.0, 1.0, 2.0, 0.4)
-_EVEN = Caps(12.0, 12.0, 12.0, 12.0)
+# Against stored contours, in radii of gyration.
+_COMPLETE = Truncation(0.3, 0.1, 0.3, 0.3)
+_OCCLUDED = Truncation(0.04, 0.1, 0.04, 0.5)
+_EMBEDDED = Truncation(0.5, 0.04, 0.1, 0.02)
+# Against exact contours, in noise scales. An occluder or a segmenter may remove area and fill holes, but seldom adds.
+ALONE = Truncation(1.0, 1.0, 2.0, 20.0)
+_AMONG_OTHERS = Truncation(20.0, 1.0, 2.0, 0.4)
 
 
 class Round(NamedTuple):
@@ -31,7 +21,7 @@ class Round(NamedTuple):
         neighbours, probes: For each code; see `Query`.
         candidates: How many hits get a pose.
         finalists: The most poses that are drawn from the mesh.
-        margin: Only those within this factor of the best rough charge are, unless they are another model's best.
+        margin: Only those within this factor of the best coarse cost are, unless they are another model's best.
         rivals: How many other models are drawn, to learn how well a wrong one can fit.
         leniency: How far past the edge's noise the best fit may be for the search to end after this round.
         corners, shortest: The fragments offered; see `scene_fragments`.
@@ -45,8 +35,8 @@ class Round(NamedTuple):
     margin: float = 9.0
     rivals: int = 0
     leniency: float = 1.5
-    rough: Caps = _COMPLETE
-    exact: Caps = _ALONE
+    coarse: Truncation = _COMPLETE
+    exact: Truncation = ALONE
     corners: int = 0
     shortest: float = 0.0
 
@@ -54,9 +44,8 @@ class Round(NamedTuple):
 QUICK = Round(WHOLE, neighbours=112, candidates=24, finalists=4, probes=7, margin=1.5, leniency=1.1)
 WIDE = Round(WHOLE, neighbours=600, candidates=160, finalists=8, probes=32, rivals=3)
 PARTIAL = Round(
-    PARTS, neighbours=12, candidates=800, finalists=10, rivals=3, rough=_OCCLUDED, corners=12, shortest=0.25
+    PARTS, neighbours=12, candidates=800, finalists=10, rivals=3, coarse=_OCCLUDED, corners=12, shortest=0.25
 )
 CROWDED = Round(
-    PARTS, neighbours=8, candidates=1200, finalists=10, rough=_EMBEDDED, exact=_AMONG_OTHERS, corners=20, shortest=0.08
+    PARTS, neighbours=8, candidates=1200, finalists=10, coarse=_EMBEDDED, exact=_AMONG_OTHERS, corners=20, shortest=0.08
 )
-KINDRED = Round(WHOLE, neighbours=4000, candidates=40, finalists=40, probes=96, exact=_EVEN)  # seeks a relative

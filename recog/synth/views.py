@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from recog.arrays import Array
 from recog.errors import InputError
-from recog.geometry.mesh import Mesh, edge_wings, welded
+from recog.geometry.mesh import Mesh, edge_adjacency, welded
 from recog.geometry.pose import Pose
 from recog.geometry.raster import fill
 from recog.results import Detection
@@ -32,7 +32,7 @@ def viewer(source: Source) -> Viewer:
     """A function that takes views of a model."""
     if isinstance(source, Mesh):
         mesh = welded(source)
-        return partial(_mesh_view, mesh, edge_wings(mesh.faces))
+        return partial(_mesh_view, mesh, edge_adjacency(mesh.faces))
     if isinstance(source, PosedViews):
         return partial(_posed_view, source)
     if isinstance(source, PointCloud):

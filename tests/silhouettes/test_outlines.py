@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from recog.outlines.touching import filled
+from recog.outlines.tracing import trace
 from recog.silhouettes import REPETITIONS, best_roll
-from recog.silhouettes.touching import filled
-from recog.silhouettes.tracing import trace
 
 
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12), fill=st.nothing()).filter(np.any))

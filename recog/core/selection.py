@@ -1,0 +1,93 @@
+"""From scored fits to detections: priors, suppression, alternatives and the threshold, for every representation."""
+
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+import attrs
+
+from recog.arrays import Array
+from recog.core.priors import Priors
+from recog.core.suppression import Winner, box_overlap, suppress
+from recog.fits import TIE, Fit
+from recog.options import Options
+from recog.results import Detection, Trial, score_of
+from recog.scene import Region, Scene
+
+_MOST_ALTERNATIVES = 8
+_MOST_TRIALS = 8  # of the fits that lost to one winner, in an explanation
+
+
+class Selector:
+    """Threads may share one."""
+
+    def __init__(self, options: Options) -> None:
+        self._options, self._priors = options, Priors(options)
+
+    def select(self, fits: Sequence[Fit], scene: Scene) -> tuple[list[Detection], list[Trial]]:
+        """The detections, best first, and if an explanation is wanted, what was turned down."""
+        options, allowed, rejected = self._options, [], []
+        detections: list[Detection] = []
+        for fit in fits:
+            if not (reason := self._objection(fit, scene)):
+                allowed.append(fit)
+            elif options.explain:
+                rejected.append(Trial(_reported(fit, fit.log_odds), reason))
+        for winner in suppress(allowed):
+            alternatives = _alternatives(winner)
+            shown = _reported(winner.fit, winner.log_odds, winner.lost)
+            if shown.score < options.min_score:
+                reason = f"its score is under {options.min_score:g}"
+            elif len(detections) == options.max_instances:
+                reason = f"only {options.max_instances} may be reported"
+            else:
+                reason = ""
+            if alternatives and (options.explain or not reason):
+                others = tuple(_reported(each, min(each.log_odds, winner.log_odds)) for each in alternatives)
+                shown = attrs.evolve(shown, alternatives=others)
+            if not reason:
+                detections.append(shown)
+            elif options.explain:
+                rejected.append(Trial(shown, winner.fit.flaw or reason))
+            if options.explain:
+                rejected += _losers(winner, alternatives)
+        return detections, sorted(rejected, key=attrgetter("detection.score"), reverse=True)
+
+    def _objection(self, fit: Fit, scene: Scene) -> str:
+        """Why what the user knows rules out a fit, or ""."""
+        if self._options.models is not None and fit.model.name not in self._options.models:
+            return "it is none of the models asked for"
+        regions = [region for region in scene.regions if region.instance == fit.instance]
+        if regions and regions[0].label not in (None, fit.model.name):
+            return f"its mask is said to show {regions[0].label}"
+        if not regions and scene.masked and scene.points is None and scene.initial is None:
+            return "it lies on none of the masks"
+        option = self._priors.objection(fit)
+        return option and f"its {option} is not as the options say"
+
+
+def instance_under(fit: Fit, regions: Sequence[Region]) -> int | None:
+    """The instance whose box best agrees with a fit's, or the only one."""
+    box = fit.detection(0).box
+    if box is None:
+        return regions[0].instance if len(regions) == 1 else None
+    overlaps = [box_overlap(box, (region.x, region.y, *region.mask.shape[::-1])) for region in regions]
+    return regions[overlaps.index(max(overlaps))].instance if any(overlaps) else None
+
+
+def _alternatives(winner: Winner) -> list[Fit]:
+    tied = [fit for fit in winner.rivals if fit.log_odds > winner.fit.log_odds - TIE and not fit.flaw]
+    return tied[:_MOST_ALTERNATIVES]
+
+
+def _losers(winner: Winner, alternatives: Sequence[Fit]) -> Iterator[Trial]:
+    name = winner.fit.model.name
+    for fit in [fit for fit in winner.rivals if fit not in alternatives][:_MOST_TRIALS]:
+        lead = f"{name} fits better, by {winner.fit.log_odds - fit.log_odds:.1f} in log odds"
+        yield Trial(_reported(fit, fit.log_odds), fit.flaw or lead)
+    for fit in winner.repeats[:_MOST_TRIALS]:
+        yield Trial(_reported(fit, fit.log_odds), f"it is the same {name}, found again by other evidence")
+
+
+def _reported(fit: Fit, log_odds: float, lost: Array | None = None) -> Detection:
+    detection = fit.detection(score_of(log_odds), lost)
+    return detection if detection.instance == fit.instance else attrs.evolve(detection, instance=fit.instance)

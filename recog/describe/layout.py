@@ -1,0 +1,41 @@
+"""What a library holds of a silhouette model, and how it is read. Every later release must read it.
+
+The solid, in the unit ball:
+    vertices (n, 3), faces (m, 3), adjacency (e, 4): The simplified mesh or visual hull, and its `edge_adjacency`.
+    ball (1, 4): The ball's centre and radius, in the model's own coordinates.
+    axes (1, 4, 3), mirror (1,): Its principal axes and centroid; the axis that is square to a mirror plane, or -1.
+A row for each view, and for each code of the index "whole":
+    rotations (v, 3, 3), nearness (v,), directions (v, 4): The camera; its direction and nearness again, as bytes.
+    frames (v, 3), moments (v, 2, 49): The silhouette's centroid and radius of gyration; its moments, as bytes.
+    contours (v, 5, 64): Points x, y, z and normals nx, ny in the view's frame, as bytes.
+A row for each code of the index "parts":
+    fragments (f, 5): Its view, then its complex centre and size, times `FRAGMENT_SCALE`.
+For posed views only:
+    given_contours (p, 6, 256): The contours of the silhouettes given, which are the first p views.
+    tolerance (1,): How far the model's outlines may be off, in radii.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recog.arrays import Array
+from recog.geometry.mesh import Mesh
+from recog.models import Model
+from recog.retrieve.moments import moments_from_bytes
+
+
+def view_moments(model: Model) -> Array:
+    """The complex moments (views, 49) of a model's stored views."""
+    return moments_from_bytes(model.arrays["moments"])
+
+
+def mesh_of(model: Model) -> Mesh:
+    """The stored mesh, in the model's own coordinates: simplified, or for posed views their visual hull."""
+    *centre, radius = model.arrays["ball"][0]
+    return Mesh(model.name, model.arrays["vertices"].astype(float) * radius + centre, model.arrays["faces"])
+
+
+def to_unit_ball(model: Model, points: ArrayLike) -> Array:
+    """A model's own coordinates (n, 3) as the model coordinates of candidates."""
+    *centre, radius = model.arrays["ball"][0]
+    return np.asarray((np.asarray(points, float) - centre) / radius)

@@ -1,0 +1,99 @@
+"""A local frame about one object, in which its pose is well conditioned and the lens is undone."""
+
+import attrs
+import numpy as np
+
+from recog.arrays import Array
+from recog.errors import InputError
+from recog.geometry.camera import Camera
+from recog.geometry.pose import Pose
+from recog.geometry.rows import DILATION, MAX_NEARNESS, ORIGIN_X, SCALE
+
+
+@attrs.frozen(eq=False)
+class Viewport:
+    """Scene coordinates: pixels about `centre` in units of `radius`; with a camera, those of a virtual one.
+
+    A mask's outline gives a viewport, and so does any pose. A `ball` is a model's centre x, y, z and its radius.
+
+    Attributes:
+        centre, radius: In pixels or, with a camera, on the virtual camera's plane z = 1.
+        aim: The rotation from the camera to the virtual one, which looks at the object.
+    """
+
+    centre: tuple[float, float]
+    radius: float
+    aim: Array | None = None
+    camera: Camera | None = None
+
+    @classmethod
+    def about(cls, pose: Pose, ball: Array, camera: Camera | None, share: float = 1.0) -> "Viewport":
+        """Centred on a model in this pose, with this share of its radius as the unit."""
+        middle = pose.rotation @ ball[:3]
+        if camera is None:
+            if pose.scale is None or pose.origin is None or not pose.scale > 0:
+                raise InputError("without a camera, a pose needs a positive scale and an origin")
+            x, y = pose.scale * middle[:2] + pose.origin
+            return cls((x, y), share * pose.scale * ball[3])
+        if pose.translation is None:
+            raise InputError("with a camera, a pose needs a translation")
+        middle = middle + pose.translation
+        distance = float(np.linalg.norm(middle))
+        if not (middle[2] > 0 and ball[3] < MAX_NEARNESS * distance):
+            raise InputError("the pose puts the model behind the camera, or all but around it")
+        return cls((0.0, 0.0), share * ball[3] / distance, aimed_at(middle), camera)
+
+    @property
+    def spread(self) -> float:
+        """The tangent of the angle that one scene unit subtends; 0 without a camera."""
+        return 0.0 if self.aim is None else self.radius
+
+    def pose(self, row: Array, ball: Array) -> Pose:
+        """A row of `geometry.rows` as a pose in the camera's frame."""
+        rotation, (scale, x, y) = row[:9].reshape(3, 3), row[SCALE:DILATION].tolist()
+        x, y = x * self.radius + self.centre[0], y * self.radius + self.centre[1]
+        gain = scale * self.radius / float(ball[3])
+        if self.aim is None:
+            return Pose(rotation.copy(), None, gain, (x, y) - gain * (rotation[:2] @ ball[:3]))
+        rotation = self.aim.T @ rotation
+        return Pose(rotation, (x / gain, y / gain, 1 / gain) @ self.aim - rotation @ ball[:3])
+
+    def row(self, pose: Pose, ball: Array) -> Array:
+        """The inverse of `pose`, for one that `about` accepts."""
+        if self.aim is None:
+            assert pose.scale is not None
+            rotation, gain, place = pose.rotation, pose.scale, pose.project(ball[None, :3])[0]
+        else:
+            middle = self.aim @ (pose.rotation @ ball[:3] + pose.translation)
+            rotation, gain, place = self.aim @ pose.rotation, 1 / middle[2], middle[:2] / middle[2]
+        return np.array([*rotation.ravel(), gain * ball[3] / self.radius, *(place - self.centre) / self.radius, 0.0])
+
+    def measures(self, rows: Array, radii: Array, ups: Array) -> tuple[Array, Array | None, Array | None]:
+        """What priors test, for models of these radii (n,) and up axes (n, 3): see `Priors.allow`."""
+        forward = rows[:, 6:9] if self.aim is None else self.aim[:, 2] @ rows[:, :9].reshape(-1, 3, 3)
+        heights, gains = -(forward * ups).sum(1), rows[:, SCALE] * self.radius / radii
+        if self.aim is None:
+            return heights, None, gains
+        aside = np.linalg.norm(rows[:, ORIGIN_X:DILATION], axis=1) * self.radius
+        return heights, np.hypot(1, aside) / (gains + 1e-300), None
+
+    def pixels(self, points: Array) -> Array:
+        """Scene coordinates (n, 2) as the picture's pixels."""
+        plane = points * self.radius + self.centre
+        if self.camera is None or self.aim is None:
+            return np.asarray(plane)
+        return self.camera.project(plane @ self.aim[:2] + self.aim[2])
+
+    def points(self, pixels: Array) -> Array:
+        """The inverse of `pixels`."""
+        if self.camera is not None and self.aim is not None:
+            rays = self.camera.normalise(pixels) @ self.aim[:, :2].T + self.aim[:, 2]
+            pixels = rays[:, :2] / rays[:, 2:]
+        return np.asarray((pixels - self.centre) / self.radius)
+
+
+def aimed_at(point: Array) -> Array:
+    """The rotation from a camera to one that looks at a point before it, with its x axis still level."""
+    forward = point / np.linalg.norm(point)
+    right = np.array([forward[2], 0, -forward[0]]) / np.hypot(forward[0], forward[2])
+    return np.array([right, np.cross(forward, right), forward])

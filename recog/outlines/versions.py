@@ -1,0 +1,59 @@
+"""The outlines that some pieces of a region might stand for."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from recog.arrays import Array
+from recog.outlines import touching
+from recog.outlines.outline import Outline
+from recog.outlines.pieces import Pieces
+from recog.scene import Region, Scene
+
+_SOME_FALSE = 0.03  # of an outline: with so much on the frame or a neighbour, the object may go on beyond it
+_MUCH_FRAME = 0.1  # with so much on the frame it surely does, unless the picture was cropped to it
+_SPANS = 0.95  # of each side: thin tips may break off a cropped object
+
+
+def versions(pieces: Pieces, groups: list[list[int]], part: Region, whole: Region, scene: Scene) -> Iterator[Outline]:
+    """Each group as it stands; then the first without neighbours, specks, small holes and false edges, if it has any.
+
+    The pieces are those of `part`: the whole region, or something cut from it.
+    """
+    loops, given = pieces.with_holes(groups[0]), 0
+    for group in groups if part is whole else ():
+        points, starts = pieces.joined(pieces.with_holes(group))
+        framed = _reaches_frame(whole, scene) and _on_frame(points, scene).mean() > _MUCH_FRAME
+        if not framed or _is_tight_crop(pieces.loop(group[0]), scene):
+            given += 1
+            yield Outline.of(points, starts, scene.camera)
+
+    sound = pieces.without_flaws(loops if whole.single else pieces.with_holes(groups[0][:1]))
+    points, starts = pieces.joined(sound)
+    false = _on_frame(points, scene)
+    for other in scene.regions:  # where two instances touch, either may hide the other
+        if other is not whole:
+            false |= touching.is_beside(other, points, whole)
+    if part is not whole:
+        false |= touching.is_inside(whole, points)
+    if given and false.mean() < _SOME_FALSE:
+        if len(sound) < len(loops):
+            yield Outline.of(points, starts, scene.camera)
+    elif false.mean() < 1 - _SOME_FALSE:
+        yield Outline.of(points, starts, scene.camera, ignored=false)
+
+
+def _reaches_frame(region: Region, scene: Scene) -> bool:
+    if scene.size is None:
+        return False
+    (height, width), (right, bottom) = region.mask.shape, scene.size
+    return min(region.x, region.y, right - region.x - width, bottom - region.y - height) <= 0
+
+
+def _is_tight_crop(points: Array, scene: Scene) -> bool:
+    """Whether the largest piece all but spans the picture both ways."""
+    return bool((np.ptp(points, axis=0) >= np.multiply(scene.size or np.inf, _SPANS)).all())
+
+
+def _on_frame(points: Array, scene: Scene) -> Array:
+    return np.asarray(((points < 0) | (points > np.subtract(scene.size or np.inf, 1))).any(1))

@@ -1,0 +1,1 @@
+"""One robust Gauss-Newton, and its terms: each a kind of evidence about a pose."""

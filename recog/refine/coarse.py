@@ -1,0 +1,79 @@
+"""Coarse ICP of many rough poses against stored contours, which leaves a few finalists."""
+
+import numpy as np
+
+from recog.arrays import Array
+from recog.geometry import rows
+from recog.outlines.outline import Outline
+from recog.outlines.sampling import COARSE_POINTS
+from recog.refine.contour import Loss, Truncation
+from recog.refine.gauss_newton import Stiffness
+from recog.refine.stored_views import StoredViews, refine_stored
+from recog.retrieve.pruning import Pruner
+
+STEPS = 2  # of ICP, between two cuts
+_REFLECTIONS_KEPT = 3
+_LOSS_SCALE, _NORMAL_WEIGHT = 0.03, 0.15  # in radii of gyration: about what lies between neighbouring stored views
+_GAP = 0.6  # of the distance between scene points
+_STIFF_DILATION = 10.0  # stored contours are too rough to tell a dilation
+
+
+class CoarsePoses:
+    """Poses under test, a row each, with the stored view that stands for each and the hypothesis that it came from.
+
+    `ranked` lists the rows still in the running, best first.
+    """
+
+    def __init__(
+        self,
+        proposed: Array,
+        models: Array,
+        views: Array,
+        stored: StoredViews,
+        outline: Outline,
+        truncation: Truncation,
+        pruner: Pruner,
+    ) -> None:
+        self.poses, self.models, self._views, self.sources = proposed.copy(), models, views, np.arange(len(models))
+        self._stored, self._outline, self._pruner = stored, outline, pruner
+        self._loss = Loss(_LOSS_SCALE, *truncation, _GAP * outline.length / COARSE_POINTS, _NORMAL_WEIGHT)
+        self._stiffness = Stiffness(_STIFF_DILATION, pruner.scale_stiffness)
+        self.ranked = proposed[:, rows.SCALE].nonzero()[0]
+        self._costs = np.empty(0)
+
+    def thin(self, least: int) -> None:
+        """Run two ICP steps on each pose and keep the best third; repeat and keep half, but no fewer than `least`."""
+        size = max(len(self.poses), 6 * least)
+        self.ranked = self._best(self.ranked, STEPS, size // 3)
+        self.ranked = self._best(self.ranked, STEPS, size // 6)
+
+    def add_reflections(self, axes: Array) -> None:
+        """Most made things are nearly symmetric, so the best pose's reflections are its likeliest rivals."""
+        count, leader = len(self.poses), self.ranked[0]
+        self.poses = np.concatenate([self.poses, rows.reflections(self.poses[leader], axes)])
+        parents = np.arange(len(self.poses))
+        added = parents[count:].copy()
+        parents[count:] = leader
+        self.models, self._views, self.sources = self.models[parents], self._views[parents], self.sources[parents]
+        self.ranked = np.concatenate([self.ranked, self._best(added, 1, _REFLECTIONS_KEPT)])
+
+    def finalists(self, steps: int, most: int, margin: float, rivals: int) -> list[int]:
+        """After so many more steps, the best rows within a factor of the least cost, and the best of other models."""
+        best = self._best(self.ranked, steps, len(self.ranked))
+        costs = dict(zip(best.tolist(), self._costs[best].tolist(), strict=True))
+        ranked = [row for row, cost in costs.items() if cost < np.inf]
+        chosen = [row for row in ranked[:most] if costs[row] <= margin * costs[ranked[0]]]
+        if rivals:
+            leaders = sorted({self.models[row]: row for row in reversed(ranked)}.values(), key=costs.__getitem__)
+            chosen += [row for row in leaders[: rivals + 1] if row not in chosen]
+        return chosen
+
+    def _best(self, which: Array, steps: int, most: int) -> Array:
+        viewport, pruner = self._outline.viewport, self._pruner
+        if pruner.given:
+            which = which[pruner.allow(self.models[which], self.poses[which], viewport, rough=True)]
+            if pruner.scale_stiffness:
+                self.poses[which, rows.SCALE] = pruner.scales(self.models[which], viewport)
+        settings = self._outline.coarse, viewport.spread, self._loss, self._stiffness, steps
+        self._costs = refine_stored(self._stored, self.models, self._views, self.poses, which, *settings)
+        return rows.distinct(self.models, self.poses, which[self._costs[which].argsort()], rows.SAME_POSE, most)

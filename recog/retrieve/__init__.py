@@ -1,0 +1,1 @@
+"""Codes for the indexes, and the way from their hits to candidates."""

@@ -1,0 +1,33 @@
+"""The priors, applied early to rows of poses, so that no effort goes to what selection would turn down."""
+
+from functools import cached_property
+
+import numpy as np
+
+from recog.arrays import Array
+from recog.core.priors import Priors
+from recog.geometry.viewport import Viewport
+from recog.models import ModelSet
+from recog.options import Options
+
+_PINNED = 1e6  # a stiffness that nothing overcomes
+
+
+class Pruner:
+    def __init__(self, models: ModelSet, options: Options) -> None:
+        self._models, self._balls, self._priors = models, models.column("ball"), Priors(options)
+        self.given = self._priors.given
+        self.scale_stiffness = 0.0 if options.scale is None else _PINNED
+
+    def scales(self, models: Array, viewport: Viewport) -> Array:
+        """The known scale, as each model's rows hold it."""
+        return np.asarray(self._priors.options.scale * self._balls.read(models)[models, 3] / viewport.radius)
+
+    def allow(self, models: Array, rows: Array, viewport: Viewport, rough: bool) -> Array:
+        """Which poses agree; `rough` ones are given slack."""
+        measures = viewport.measures(rows, self._balls.read(models)[models, 3], self._ups[models])
+        return self._priors.allow(*measures, rough)
+
+    @cached_property
+    def _ups(self) -> Array:
+        return np.array([self._priors.up(self._models[model]) for model in range(len(self._models))])

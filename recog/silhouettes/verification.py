@@ -1,0 +1,145 @@
+"""From an estimator's rough poses to a few exact alignments with a mask's outline."""
+
+from collections.abc import Mapping
+
+import attrs
+import numpy as np
+
+from recog.arrays import Array
+from recog.geometry import rows
+from recog.models import ModelSet
+from recog.options import Options
+from recog.outlines.outline import Outline
+from recog.protocols import Hypotheses
+from recog.refine.coarse import STEPS, CoarsePoses
+from recog.refine.contour import Loss, Truncation, icp, workspace
+from recog.refine.gauss_newton import Stiffness
+from recog.refine.stored_views import exact_contour
+from recog.retrieve.pruning import Pruner
+from recog.retrieve.view_candidates import SilhouetteCandidates
+from recog.score.residuals import Residuals, residuals
+from recog.silhouettes.rounds import Round
+
+_DRAWINGS, _STEPS = 2, 3  # the most contours drawn for a pose, and the steps of ICP for each
+_STALE_DEGREES = 0.8  # after a larger turn, the contour is drawn again
+_RUNNING_RATIO, _RUNNING_MARGIN = 1.5, 0.05  # but only for a cost within this factor, plus this, of the best
+_LOSS_SCALE, _NORMAL_WEIGHT = 0.4, 4.0  # in noise scales
+_GAP = 0.7  # of the distance between scene points
+_DILATION = 0.1  # a mask may well be fat or thin
+_GIVEN_REACH = np.cos(np.radians(15))  # a pose this near a given silhouette is tried against it too
+_COVERED_REACH = np.cos(np.radians(6))  # a pose farther from every stored view has drifted out of what they cover
+
+
+@attrs.define(eq=False)
+class Alignment:
+    """A model aligned with an outline.
+
+    Attributes:
+        pose, proposed: Rows of `geometry.rows`, after and before refinement.
+        tolerance: How far the model's own outline may be off, in noise scales: 0 for a mesh.
+    """
+
+    model: int
+    estimator: str
+    pose: Array
+    proposed: Array
+    residuals: Residuals = attrs.field(factory=Residuals)
+    tolerance: float = 0.0
+
+    def is_like(self, other: "Alignment") -> bool:
+        return self.model == other.model and rows.degrees_between(self.pose, other.pose) < rows.SAME_POSE
+
+
+class MaskVerifier:
+    """Thins the proposed poses by stored contours, then draws the model for those that are left and aligns that."""
+
+    def __init__(self, models: ModelSet, options: Options, pruner: Pruner) -> None:
+        self._models, self._pruner, self._refine = models, pruner, options.refine
+        self._stiffness = Stiffness(_DILATION, pruner.scale_stiffness)
+        self._stored = tuple(map(models.column, ("contours", "rotations", "directions")))
+
+    def finalists(
+        self, outline: Outline, candidates: SilhouetteCandidates, proposals: Mapping[str, Hypotheses], stage: Round
+    ) -> list[Alignment]:
+        """The poses worth drawing from the mesh. Without refinement, they are those that fit best as proposed."""
+        names = [name for name, each in proposals.items() for _ in range(len(each.candidate))]
+        which, spread = np.concatenate([each.candidate for each in proposals.values()]), outline.viewport.spread
+        proposed = np.concatenate([rows.from_projections(each.projection, spread) for each in proposals.values()])
+        models, (contours, rotations, directions) = candidates.model[which], self._stored
+        stored = contours.read(models), rotations.read(models), directions.read(models), contours.starts
+        coarse = CoarsePoses(proposed, models, candidates.view[which], stored, outline, stage.coarse, self._pruner)
+        if self._refine:
+            coarse.thin(stage.finalists)
+            if len(coarse.ranked):
+                coarse.add_reflections(self._models[int(models[coarse.ranked[0]])].arrays["axes"][0])
+        sources = coarse.sources
+        return [
+            Alignment(int(coarse.models[row]), names[sources[row]], coarse.poses[row], proposed[sources[row]])
+            for row in coarse.finalists(STEPS if self._refine else 0, stage.finalists, stage.margin, stage.rivals)
+        ]
+
+    def aligned(
+        self, outline: Outline, finalists: list[Alignment], truncation: Truncation, far: bool = False
+    ) -> list[Alignment]:
+        """Each finalist refined, with its mirror twin if it has one. `far` says that they have a long way to go."""
+        distinct: list[Alignment] = []
+        twins: list[Alignment] = []
+        for finalist in finalists:
+            if not any(twin.is_like(finalist) for twin in twins):
+                distinct.append(finalist)
+                twins += self._twin(finalist, outline)
+        self._polish(distinct, outline, truncation, _DRAWINGS * (2 if far or not self._refine else 1))
+        kept = [each for one in distinct if one.residuals.cost < np.inf for each in (one, *self._twin(one, outline))]
+        if self._pruner.given and kept:
+            models, poses = np.array([each.model for each in kept]), np.array([each.pose for each in kept])
+            return [kept[k] for k in np.flatnonzero(self._pruner.allow(models, poses, outline.viewport, rough=False))]
+        return kept
+
+    def _twin(self, alignment: Alignment, outline: Outline) -> list[Alignment]:
+        """Seen from afar, a model with a mirror plane has a second pose with the very same outline."""
+        arrays = self._models[alignment.model].arrays
+        if outline.viewport.spread or (axis := int(arrays["mirror"][0])) < 0:
+            return []
+        axes, row = arrays["axes"][0], (1 << axis) - 1
+        pose = rows.reflections(alignment.pose, axes)[row]
+        proposed = alignment.proposed if self._refine else rows.reflections(alignment.proposed, axes)[row]
+        return [Alignment(alignment.model, alignment.estimator, pose, proposed, alignment.residuals)]
+
+    def _polish(self, alignments: list[Alignment], outline: Outline, truncation: Truncation, drawings: int) -> None:
+        """A contour holds only near the pose at which it was drawn, so it is drawn again while a likely pose moves."""
+        loss, moving = exact_loss(outline, truncation), alignments
+        for _ in range(drawings):
+            moving = [each for each in moving if self._align(each, outline, loss) > _STALE_DEGREES]
+            running = _RUNNING_RATIO * min([each.residuals.cost for each in alignments], default=0) + _RUNNING_MARGIN
+            moving = [each for each in moving if each.residuals.cost < running]
+
+    def _align(self, alignment: Alignment, outline: Outline, loss: Loss) -> float:
+        """Against the mesh, and the nearest silhouette that the model was made from, if any; the better counts.
+
+        Returns how many degrees the pose turned.
+        """
+        arrays, start, contours = self._models[alignment.model].arrays, alignment.pose, []
+        noise, spread, is_hull = outline.noise_scale, outline.viewport.spread, "given_contours" in arrays
+        if is_hull:
+            alignment.tolerance = float(arrays["tolerance"][0] * start[rows.SCALE] / noise)
+            given = arrays["given_contours"]
+            rotations = arrays["rotations"][: len(given)]
+            view = (rotations[:, 2] @ start[rows.DIRECTION]).argmax()
+            if rotations[view, 2] @ start[rows.DIRECTION] > _GIVEN_REACH:
+                contours.append((given[view].astype(np.float32), rotations[view].astype(float).ravel()))
+        drawn = exact_contour(arrays["vertices"], arrays["adjacency"], start, spread, loss.gap, noise)
+        alignment.residuals = Residuals()
+        for contour, base in (*contours, (drawn, start[:9])):
+            pose, pairs = start.copy(), workspace(contour.shape[1] + outline.fine.shape[1])
+            cost = icp(contour, base, outline.fine, pose, spread, loss, self._stiffness, _STEPS, pairs)
+            covered = not is_hull or (arrays["rotations"][:, 2] @ pose[rows.DIRECTION]).max() > _COVERED_REACH
+            if covered and cost / noise < alignment.residuals.cost:
+                alignment.pose, alignment.residuals = pose, residuals(cost, pairs, outline)
+        return rows.degrees_between(start, alignment.pose)
+
+
+def exact_loss(outline: Outline, truncation: Truncation) -> Loss:
+    """For a contour drawn from the mesh against an outline's fine points. `truncation` is in noise scales."""
+    noise, gap = outline.noise_scale, _GAP * outline.length / outline.fine.shape[1]
+    hidden, covered, missing, extra = (most * noise for most in truncation)
+    return Loss(_LOSS_SCALE * noise, hidden, covered, missing, extra, gap, _NORMAL_WEIGHT * noise)
