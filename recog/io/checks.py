@@ -1,7 +1,8 @@
 """Checking model sources, and giving them the types that representations rely on."""
 
-from typing import Any
+from typing import Any, get_args
 
+import attrs
 import numpy as np
 
 from recog.arrays import Array
@@ -12,6 +13,7 @@ from recog.io.contents import silhouette_in
 from recog.io.files import Blame
 from recog.io.images import Picture, from_array, from_pillow
 from recog.io.values import coordinates, finite_points, names_for, numeric
+from recog.options import Axis
 from recog.pictures import as_photograph
 from recog.sources import Aspect, PointCloud, PosedViews, ReferenceViews, Source
 
@@ -71,7 +73,38 @@ def _mesh(mesh: Mesh) -> Mesh:
     used[faces] = True
     if not used.all():
         vertices, faces = vertices[used], (np.cumsum(used, dtype=np.int32) - 1)[faces]
-    return Mesh(mesh.name, vertices, faces)
+    if mesh.up not in get_args(Axis):
+        raise InputError(f"up must be one of {', '.join(get_args(Axis))}, not {mesh.up!r}")
+    return attrs.evolve(mesh, vertices=vertices, faces=faces, **_appearance(mesh, used))
+
+
+def _appearance(mesh: Mesh, used: Array) -> dict[str, Any]:
+    """The colours, or the texture and uv, of the vertices in use."""
+    if (mesh.texture is None) != (mesh.uv is None) or (mesh.colours is not None and mesh.texture is not None):
+        raise InputError("a mesh has colours, or a texture together with uv, or neither")
+    if mesh.colours is not None:
+        colours = numeric(mesh.colours, "colours")
+        if colours.shape not in ((len(used), 3), (len(used), 4)):
+            raise InputError(f"colours must have the shape ({len(used)}, 3), a row a vertex, not {colours.shape}")
+        return {"colours": _colour_bytes(colours[used, :3], "colours")}
+    if mesh.texture is None:
+        return {}
+    uv = coordinates(mesh.uv, 2, "uv")
+    if len(uv) != len(used) or not np.isfinite(uv[used]).all():
+        raise InputError(f"uv must be two finite numbers for each of the {len(used):,} vertices")
+    picture = _picture(mesh.texture)
+    pixels = np.atleast_3d(picture.pixels if picture.palette is None else picture.palette[picture.pixels])
+    return {
+        "texture": _colour_bytes(pixels[..., [0, 1, 2] if pixels.shape[2] > 2 else [0, 0, 0]], "texture"),
+        "uv": uv[used],
+    }
+
+
+def _colour_bytes(values: Array, what: str) -> Array:
+    scaled = np.rint(values * 255) if values.dtype.kind == "f" else values
+    if not 0 <= scaled.min() <= scaled.max() <= 255:
+        raise InputError(f"{what} must hold whole numbers from 0 to 255, or floats from 0 to 1")
+    return np.ascontiguousarray(scaled, np.uint8)
 
 
 def _have_area(triangles: Array) -> Array:
@@ -88,7 +121,7 @@ def _posed_views(views: PosedViews) -> PosedViews:
     if rotations.shape != (count, 3, 3):
         raise InputError(f"{count} views need rotations of the shape ({count}, 3, 3), not {rotations.shape}")
     names = names_for(views.view_names, count, "views", unique=False)
-    proper = np.abs(rotations @ rotations.mT - np.eye(3)).max(axis=(1, 2)) <= _ROTATION_TOLERANCE
+    proper = np.abs(rotations @ rotations.swapaxes(1, 2) - np.eye(3)).max(axis=(1, 2)) <= _ROTATION_TOLERANCE
     if not proper.all() or not (proper := np.linalg.det(rotations) > 0).all():
         raise InputError(f"the matrix of view {names[proper.argmin()]} is not a rotation")
     left, _, right = np.linalg.svd(rotations)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+import attrs
 import numpy as np
 
 from recog.arrays import Array
@@ -53,7 +54,7 @@ def read_model(path: PathLike) -> Source:
         if suffix not in MESH_SUFFIXES:
             path.stat()  # a mistyped folder is missing, not of the wrong kind
             raise InputError(f"not a model file ({_kinds()})")
-        mesh = normalised(Mesh(name, *read_mesh(path)))
+        mesh = normalised(attrs.evolve(read_mesh(path), name=name))
         assert isinstance(mesh, Mesh)
         check_unit(mesh, path)
         return mesh

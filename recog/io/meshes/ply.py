@@ -1,7 +1,9 @@
 """PLY, as text or in either byte order."""
 
+import os
 import re
 import struct
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -9,9 +11,11 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.errors import InputError
+from recog.geometry.mesh import Mesh
 from recog.io import limits
-from recog.io.meshes.plain import numbers
+from recog.io.meshes.materials import colour_bytes, companion, joined, part_of, read_texture
 from recog.io.meshes.polygons import triangulated
+from recog.io.meshes.text import numbers
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*ply\s(.*?)[\r\n][ \t]*end_header[ \t]*(\r\n|\n|\r|\Z)", re.DOTALL)
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -21,6 +25,8 @@ _TYPES = {
     **dict(zip(("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"), "bBhHiIqQ", strict=True)),
     **{"float32": "f", "float64": "d"},
 }
+_COLOUR_NAMES = (("red", "green", "blue"), ("diffuse_red", "diffuse_green", "diffuse_blue"), ("r", "g", "b"))
+_UV_NAMES = (("texture_u", "texture_v"), ("s", "t"), ("u", "v"), ("texture_s", "texture_t"))
 
 
 @attrs.frozen
@@ -39,7 +45,7 @@ class _Element:
     properties: list[_Property]
 
 
-def read_ply(data: bytes) -> tuple[Array, Array]:
+def read_ply(data: bytes, path: Path) -> Mesh:
     header = _HEADER.match(data)
     if header is None:
         raise ValueError("it has no header from ply to end_header")
@@ -56,9 +62,43 @@ def read_ply(data: bytes) -> tuple[Array, Array]:
                 raise InputError(f"is cut short: its header announces {element.count:,} of {element.name}") from None
             body = body[used:]
     if "face" not in found:
-        return np.empty((0, 3)), np.empty((0, 3), int)
+        return joined([])
     vertices = np.stack([found["vertex"][axis] for axis in "xyz"], axis=1).astype(float)
-    return vertices, triangulated(vertices, *(found["face"].get("vertex_index") or found["face"]["vertex_indices"]))
+    sizes, corners = found["face"].get("vertex_index") or found["face"]["vertex_indices"]
+    faces, places = triangulated(vertices, sizes, corners)
+    files = re.findall(rb"(?i)comment[ \t]+TextureFile[ \t]+([^\r\n]*\S)", header[1])
+    textures = [read_texture(companion(path, os.fsdecode(file))) for file in files]
+    if any(texture is not None for texture in textures) and (uv := _corner_uv(found, faces, places)) is not None:
+        texture_of = np.repeat(found["face"].get("texnumber", np.zeros(len(sizes))), sizes)[places[:, 0]]
+        numbered = dict(enumerate(textures))
+        return joined(
+            [
+                part_of(vertices, faces[texture_of == k], None, numbered.get(k), uv[texture_of == k])
+                for k in np.unique(texture_of)
+            ]
+        )
+    white = 255 if re.search(rb"property\s+(uchar|uint8)\s+(\w*red|r)\s", header[1]) else None
+    colours, face_colours = (_columns(found[element], _COLOUR_NAMES) for element in ("vertex", "face"))
+    # Beside the faces' colours, exporters write one placeholder for all vertices.
+    if face_colours is not None and (colours is None or (colours == colours[0]).all()):
+        own = np.repeat(face_colours, sizes, axis=0)[places[:, 0]]
+        return joined([part_of(vertices, faces, colour_bytes(own, white))])
+    return Mesh("", vertices, faces, colours=None if colours is None else colour_bytes(colours, white))
+
+
+def _columns(element: dict[str, Any], spellings: tuple[tuple[str, ...], ...]) -> Array | None:
+    for names in spellings:
+        if all(isinstance(element.get(name), np.ndarray) for name in names):
+            return np.stack([element[name] for name in names], axis=1)
+    return None
+
+
+def _corner_uv(found: dict[str, dict[str, Any]], faces: Array, places: Array) -> Array | None:
+    """Places in the texture (faces, 3, 2), from the faces' own lists or from their vertices."""
+    if "texcoord" in found["face"] and len(listed := found["face"]["texcoord"][1]) == 2 * (places.max(initial=0) + 1):
+        return np.asarray(listed.reshape(-1, 2)[places])
+    uv = _columns(found["vertex"], _UV_NAMES)
+    return None if uv is None else uv[faces]
 
 
 def _declared(header: str) -> tuple[str, list[_Element]]:
