@@ -45,11 +45,12 @@ class Tally:
 def run_mark(recognizer: Recognizer, camera: Camera | None) -> str:
     """What each line carries as `run`: a hash of the library, and one of all else that can change a result."""
     reading = recognizer.reading
-    detections = Path(reading.detections) if reading.detections else None
+    detections = reading.detections and xxh3_64_hexdigest(Path(reading.detections).read_bytes())
+    masks = reading.masks and os.path.realpath(reading.masks)
     settings = (
         version("recog3d"),
         recognizer.options,
-        attrs.evolve(reading, detections=detections and xxh3_64_hexdigest(detections.read_bytes())),
+        attrs.evolve(reading, detections=detections, masks=masks),
         camera,
         [learning_key(estimator) for estimator in recognizer.estimators],
     )

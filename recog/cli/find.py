@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 import recog
 from recog.cli.console import report_broken_plugins
 from recog.cli.libraries import LibraryPath
-from recog.options import EVEN_ODDS
+from recog.options import EVEN_ODDS, Axis
 
 Range = tuple[float, float] | None
 
@@ -45,6 +45,12 @@ def find(
         Option("--model", "--models", metavar="NAME[,NAME...]", help="Only these may be present. May be repeated."),
     ] = None,
     elevation: Annotated[Range, Option(metavar="LOW HIGH", help="The camera's elevation, in degrees.")] = None,
+    up: Annotated[
+        Axis | None,
+        Option(
+            metavar="AXIS", help="The model's axis for --elevation: x, y, z, -x, -y or -z. Default: y for glTF, or z."
+        ),
+    ] = None,
     distance: Annotated[
         Range, Option(metavar="NEAR FAR", help="The distance to the model's centre, in the model's unit.")
     ] = None,
@@ -65,6 +71,12 @@ def find(
     ] = None,
     categories: Annotated[
         bool, Option("--categories", help="An annotation's or detection's category names its model.")
+    ] = False,
+    masks: Annotated[
+        Path | None, Option(metavar="DIR", help="A mask or label image for each photograph, of the same stem.")
+    ] = None,
+    rough_masks: Annotated[
+        bool, Option("--rough-masks", help="A segmenter made the masks, so they may be wrong in places.")
     ] = False,
     jobs: Annotated[
         int | None,
@@ -92,17 +104,20 @@ def find(
             label=label,
             detections=detections,
             categories=categories,
+            masks=masks,
+            rough_masks=rough_masks,
         ),
         min_score=min_score,
         refine=refine,
         explain=explain,
         models=models and [name for given in models for name in ([given] if given in opened else given.split(","))],
         elevation=elevation,
+        up=up,
         distance=distance,
         scale=scale,
         max_instances=max_instances,
     )
     destination = Destination(None if output == Path("-") else output, form, overlay, force, resume)
-    other_inputs = [path for path in (library, camera, detections) if path]
+    other_inputs = [path for path in (library, camera, detections, masks) if path]
     if search(recognizer, scenes, lens, destination, other_inputs, jobs, scheduler).errors:
         raise Exit(1)

@@ -28,6 +28,7 @@ def report(
     kind: Annotated[Literal["auto", "mask", "labels", "photograph"], Option(help="As given to find.")] = "auto",
     foreground: Annotated[str, Option(metavar="WHICH", help="As given to find.")] = "auto",
     detections: Annotated[Path | None, Option(metavar="FILE", help="As given to find.")] = None,
+    masks: Annotated[Path | None, Option(metavar="DIR", help="As given to find.")] = None,
 ) -> None:
     """Write one HTML file with figures, plots and overlays."""
     from recog import io
@@ -41,7 +42,7 @@ def report(
             truth,
             camera=io.read_camera(camera) if camera else None,
             scenes=scenes or (),
-            reading=io.Reading(kind=kind, foreground=foreground, detections=detections),
+            reading=io.Reading(kind=kind, foreground=foreground, detections=detections, masks=masks),
             pictures=pictures,
             progress=advance,
             models_info=models_info,

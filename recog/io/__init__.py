@@ -4,6 +4,7 @@ from recog.io.cameras import read_camera
 from recog.io.checks import checked
 from recog.io.entries import SceneEntry
 from recog.io.images import read_picture
+from recog.io.masks import MasksLike
 from recog.io.models import model_paths, read_model
 from recog.io.reading import Reading
 from recog.io.results import parse_result, read_results, result_line
@@ -13,6 +14,7 @@ from recog.io.spreadsheets import BOP_HEADER, CSV_HEADER, bop_rows, csv_rows
 __all__ = [
     "BOP_HEADER",
     "CSV_HEADER",
+    "MasksLike",
     "Reading",
     "SceneEntry",
     "SceneLike",

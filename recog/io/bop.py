@@ -16,13 +16,13 @@ from recog.geometry.camera import Camera
 from recog.geometry.mesh import Mesh
 from recog.io.cameras import camera_from
 from recog.io.coco import detected_scene
-from recog.io.contents import picture_scene
+from recog.io.contents import roughened
 from recog.io.entries import SceneEntry
 from recog.io.files import Blame, listed, read_json
-from recog.io.images import IMAGE_SUFFIXES, open_picture
+from recog.io.images import IMAGE_SUFFIXES
+from recog.io.masks import annotated_picture, stacked, with_masks
 from recog.io.reading import Reading
-from recog.pictures import check_regions
-from recog.scene import Region, Scene
+from recog.scene import Scene
 
 MODELS_INFO = "models_info.json"
 
@@ -39,14 +39,16 @@ class BopEntry(SceneEntry):
     camera: Camera | None = None
     masks: tuple[str, ...] | None = None
 
+    def picture(self, reading: Reading) -> Scene:
+        return attrs.evolve(annotated_picture(self.located(self.name), reading), camera=self.camera)
+
     def contents(self, reading: Reading) -> Scene:
         if reading.detections is not None:
-            scene = detected_scene(self, reading, None, {})
-        elif self.masks is None or reading.kind == "photograph":
-            scene = super().contents(reading)
-        else:
-            scene = _masked([self.located(mask) for mask in self.masks])
-        return attrs.evolve(scene, camera=self.camera)
+            return detected_scene(self, reading, None, {})
+        if self.masks is None or reading.kind == "photograph":
+            return attrs.evolve(super().contents(reading), camera=self.camera)
+        numbered = [(_instance(mask, place), self.located(mask)) for place, mask in enumerate(self.masks)]
+        return with_masks(self.picture(reading), roughened(stacked(numbered, _MASK)))
 
 
 def scene_folders(folder: str) -> list[str]:
@@ -102,16 +104,7 @@ def _numbered(folder: str, part: str) -> dict[int, list[str]]:
     return found
 
 
-def _masked(paths: list[str]) -> Scene:
-    check_regions(len(paths))
-    regions: list[Region] = []
-    size = None
-    for path in paths:
-        with Blame(f"mask {os.path.basename(path)}"):
-            mask = picture_scene(open_picture(path), _MASK)
-            if size not in (None, mask.size):
-                raise InputError("the mask's size differs from that of the image's other masks")
-        size = mask.size
-        regions += (attrs.evolve(region, single=True) for region in mask.regions)
-        check_regions(len(regions), sum(region.mask.size for region in regions))
-    return Scene(size=size, regions=tuple(regions))
+def _instance(mask: str, place: int) -> int:
+    """The number that ends a mask's name, which is its place in the image's list of true poses."""
+    suffix = re.search(r"_(\d+)\.\w+$", mask)
+    return int(suffix[1]) if suffix else place

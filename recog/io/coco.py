@@ -13,6 +13,7 @@ from recog.errors import InputError
 from recog.io import limits
 from recog.io.entries import SceneEntry
 from recog.io.files import Blame, beside, read_json
+from recog.io.masks import annotated_picture, with_masks
 from recog.io.reading import Reading
 from recog.io.rle import segmentation_regions
 from recog.io.values import finite_points, names_for
@@ -40,7 +41,11 @@ class CocoEntry(SceneEntry):
         if self.annotations is None:
             return super().contents(reading)
         with Blame(f"in {self.file}", _FORM):
-            return _annotated(self.annotations, self.size, self.categories, reading)
+            scene = _annotated(self.annotations, self.size, self.categories, reading)
+        return with_masks(self.picture(reading), scene) if scene.masked else scene
+
+    def picture(self, reading: Reading) -> Scene:
+        return annotated_picture(self.located(self.name), reading)
 
 
 def coco_entries(path: str) -> Iterator[SceneEntry]:
@@ -70,6 +75,7 @@ def detected_scene(
     """What the detection file of `reading` holds for an entry's image."""
     assert reading.detections is not None
     assert entry.image_id is not None
+    pictured = entry.picture(reading)
     with Blame(f"in {reading.detections}", _FORM):
         path = os.path.abspath(entry.located(reading.detections))
         status = os.stat(path)
@@ -77,7 +83,9 @@ def detected_scene(
         if isinstance(detections, str):
             raise InputError(detections)
         found = detections.get((entry.scene_id, entry.image_id)) or detections.get((None, entry.image_id), [])
-        return _annotated(tuple(found), size, categories, reading)
+        outlined = any(isinstance(each.get("segmentation"), list) for each in found)
+        scene = _annotated(tuple(found), size or (pictured.size if outlined else None), categories, reading)
+    return with_masks(pictured, scene) if scene.masked else attrs.evolve(scene, camera=pictured.camera)
 
 
 @lru_cache(maxsize=1)
@@ -101,23 +109,24 @@ def _by_image(detections: list[Record]) -> Detections:
 def _annotated(
     annotations: tuple[Record, ...], size: tuple[int, int] | None, categories: Mapping[int, Record], reading: Reading
 ) -> Scene:
-    outlined = [annotation for annotation in annotations if annotation.get("segmentation")]
+    outlined = [(number, each) for number, each in enumerate(annotations) if each.get("segmentation")]
     marked = [annotation for annotation in annotations if annotation.get("keypoints")]
     if annotations and not outlined and not marked:
         raise InputError("the annotations have no segmentation and no keypoints; a box is not enough")
     check_regions(len(outlined))
     regions: list[Region] = []
     box_pixels = 0
-    for annotation in outlined:
+    for number, annotation in outlined:
         size = size or _size_of(annotation["segmentation"])
         limits.PIXELS.check(size[0] * size[1])
         label = _model_of(annotation["category_id"], categories) if reading.categories else None
         for region in segmentation_regions(annotation["segmentation"], size, not annotation.get("iscrowd"), label):
-            regions.append(region)
+            regions.append(attrs.evolve(region, instance=number, rough=True))
             box_pixels += region.mask.size
         check_regions(len(regions), box_pixels)
+    scene = Scene(size=size, regions=tuple(regions), masked=bool(outlined) or not marked)
     if not marked:
-        return Scene(size=size, regions=tuple(regions))
+        return scene
     keypoints = np.concatenate([np.array(annotation["keypoints"], float).reshape(-1, 3) for annotation in marked])
     placed = np.flatnonzero(keypoints[:, 2] > 0)  # the others are stored at (0, 0)
     names = None
@@ -125,7 +134,7 @@ def _annotated(
     if len(marked) == 1 and (given := categories.get(marked[0].get("category_id", -1), {}).get("keypoints")):
         given = names_for(given, len(keypoints), "keypoints")
         names = tuple(given[row] for row in placed)
-    return Scene(size=size, regions=tuple(regions), points=finite_points(keypoints[placed, :2], 2), point_names=names)
+    return attrs.evolve(scene, points=finite_points(keypoints[placed, :2], 2), point_names=names)
 
 
 def _size_of(segmentation: Any) -> tuple[int, int]:

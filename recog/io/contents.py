@@ -19,7 +19,8 @@ def picture_scene(picture: Picture, reading: Reading) -> Scene:
     regions = mask_regions(picture.pixels, reading.kind, reading.foreground, picture.palette)
     if regions is None:
         return Scene(size=picture.size, photograph=as_photograph(picture.pixels, picture.palette))
-    return Scene(size=picture.size, regions=regions)
+    numbered = tuple(attrs.evolve(region, instance=number) for number, region in enumerate(regions))
+    return Scene(size=picture.size, regions=numbered, masked=True)
 
 
 def table_scene(path: PathLike) -> Scene:
@@ -33,9 +34,14 @@ def table_scene(path: PathLike) -> Scene:
 
 
 def labelled(scene: Scene, label: str) -> Scene:
-    """With every region known to show one model. A photograph is segmented to carry the label."""
-    regions = scene.regions or (() if scene.photograph is None else segment(scene.photograph))
+    """With every region known to show one model. A photograph without masks is segmented to carry the label."""
+    regions = scene.regions or (() if scene.masked or scene.photograph is None else segment(scene.photograph))
     return attrs.evolve(scene, regions=tuple(attrs.evolve(region, label=label) for region in regions))
+
+
+def roughened(scene: Scene) -> Scene:
+    """With masks that may be wrong in places."""
+    return attrs.evolve(scene, regions=tuple(attrs.evolve(region, rough=True) for region in scene.regions))
 
 
 def silhouette_in(picture: Picture) -> Array:

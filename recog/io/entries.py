@@ -9,9 +9,10 @@ import numpy as np
 from recog.errors import InputError
 from recog.geometry.camera import Camera
 from recog.io.cameras import check_size
-from recog.io.contents import labelled, picture_scene, table_scene
+from recog.io.contents import labelled, picture_scene, roughened, table_scene
 from recog.io.files import Blame, suffix_of
 from recog.io.images import open_picture
+from recog.io.masks import MasksLike, mask_file, masks_scene, photograph_scene, with_masks
 from recog.io.reading import AUTOMATIC, Reading
 from recog.io.tables import TABLE_SUFFIXES
 from recog.scene import Scene
@@ -36,10 +37,23 @@ class SceneEntry:
     def located(self, path: str) -> str:
         return os.path.join(self.folder, path) if self.folder else path
 
-    def load(self, camera: Camera | None = None, reading: Reading = AUTOMATIC) -> Scene:
-        """Read the scene. `camera` replaces any that comes with it. Raises InputError, naming the file."""
+    def load(self, camera: Camera | None = None, reading: Reading = AUTOMATIC, masks: MasksLike | None = None) -> Scene:
+        """Read the scene. `camera` and `masks` replace any that come with it. Raises InputError, naming the file."""
         with Blame(self.name):
-            return completed(self.contents(reading), self, camera, reading)
+            if masks is None and reading.masks is None:
+                return completed(self.contents(reading), self, camera, reading)
+            pictured = self.picture(reading)
+            if masks is None and reading.masks is not None:
+                masks = self.located(reading.masks)
+            if isinstance(masks, str | os.PathLike) and os.path.isdir(masks):
+                masks = mask_file(os.fspath(masks), self.located(self.name))
+            return completed(with_masks(pictured, masks_scene(masks, pictured.size, reading)), self, camera, reading)
+
+    def picture(self, reading: Reading) -> Scene:
+        """The scene without any masks that come with it."""
+        if suffix_of(self.name) in _POINT_LISTS:
+            raise InputError("masks belong to a picture, not to a list of points")
+        return photograph_scene(open_picture(self.located(self.name)), reading)
 
     def contents(self, reading: Reading) -> Scene:
         if reading.detections is not None:
@@ -58,6 +72,8 @@ class FaultyEntry(SceneEntry):
     def contents(self, reading: Reading) -> Scene:
         raise InputError(self.cause)
 
+    picture = contents
+
 
 def completed(scene: Scene, entry: SceneEntry, camera: Camera | None, reading: Reading) -> Scene:
     """The scene under the entry's name, with what the user says of it."""
@@ -65,6 +81,8 @@ def completed(scene: Scene, entry: SceneEntry, camera: Camera | None, reading: R
     check_size(camera, scene.size)
     if scene.points is not None and (far := np.abs(scene.points) > _FARTHEST).any():
         raise InputError(f"the coordinate {scene.points[far][0]:g} is no place in a picture; leave missing points out")
+    if reading.rough_masks:
+        scene = roughened(scene)
     if reading.label is not None:
         scene = labelled(scene, reading.label)
     return attrs.evolve(scene, name=entry.name, image_id=entry.image_id, scene_id=entry.scene_id, camera=camera)

@@ -1,6 +1,7 @@
 """What all readers share: listing folders, reading bytes and naming the file in an error."""
 
 import os
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from types import TracebackType
 from typing import Any, TypeAlias
@@ -90,6 +91,11 @@ def read_text(path: PathLike, limit: limits.Limit = limits.TEXT_BYTES) -> str:
 def read_json(path: PathLike) -> Any:
     with Blame(form="JSON"):
         return orjson.loads(read_text(path, limits.FILE_BYTES))
+
+
+def composed(name: str) -> str:
+    """One spelling for accents, which macOS writes in file names as letters of their own."""
+    return unicodedata.normalize("NFC", name)
 
 
 def printable(text: str) -> str:

@@ -18,6 +18,9 @@ class Reading:
         label: The model that every mask is known to show.
         detections: A BOP or COCO detection file, whose masks replace those of a BOP folder or COCO file.
         categories: Whether the category of a COCO annotation or a detection names its model.
+        masks: A folder with a mask or label image for each photograph, of the same stem. `kind` "mask" or "labels",
+            and `foreground`, then describe those.
+        rough_masks: Whether a segmenter made the masks, so that they may be wrong in places.
     """
 
     kind: Kind = "auto"
@@ -25,12 +28,16 @@ class Reading:
     label: str | None = None
     detections: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
     categories: bool = False
+    masks: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
+    rough_masks: bool = False
 
     def __attrs_post_init__(self) -> None:
         if self.kind not in get_args(Kind):
             raise InputError(f"kind must be one of {', '.join(get_args(Kind))}, not {self.kind!r}")
         if self.foreground not in ("auto", "light", "dark") and not self.foreground.isdecimal():
             raise InputError(f"foreground must be auto, light, dark or a pixel value, not {self.foreground!r}")
+        if self.masks is not None and self.detections is not None:
+            raise InputError("masks come from a folder or from a detection file, not from both")
 
 
 AUTOMATIC = Reading()

@@ -10,7 +10,7 @@ from recog.geometry.pose import Pose, view_rotation
 from recog.io.files import Blame, PathLike, printable
 from recog.results import Detection, Result, Trial
 
-_PLAIN_FIELDS = ("box", "visible", "aspect", "basis", "coefficients", "points", "matches")
+_PLAIN_FIELDS = ("instance", "box", "visible", "aspect", "basis", "coefficients", "points", "matches")
 
 
 def result_line(result: Result) -> str:
@@ -105,4 +105,5 @@ def _detection(record: dict[str, Any]) -> Detection:
         aspect=given.get("aspect"),
         basis=tuple(given["basis"]) if "basis" in given else None,
         coefficients=array("coefficients", 2, -1),
+        instance=int(given["instance"]) if "instance" in given else None,
     )

@@ -20,10 +20,11 @@ from recog.io.contents import picture_scene
 from recog.io.entries import FaultyEntry, SceneEntry, completed
 from recog.io.files import Blame, PathLike, listed, path_list, suffix_of
 from recog.io.images import IMAGE_SUFFIXES, from_array, from_pillow
+from recog.io.masks import MasksLike, check_sizes, has_planes_last, masks_scene, planes_of, stacked, with_masks
 from recog.io.reading import AUTOMATIC, Reading
 from recog.io.tables import TABLE_SUFFIXES, lists_files
 from recog.io.values import finite_points, names_for, numeric
-from recog.pictures import as_photograph, check_regions, cropped, mask_regions
+from recog.pictures import as_photograph, check_regions, cropped
 from recog.scene import Region, Scene
 
 SceneLike: TypeAlias = PathLike | Scene | SceneEntry | Image.Image | Mapping[Any, Any] | ArrayLike
@@ -43,40 +44,57 @@ def scene_entries(paths: Iterable[PathLike] | PathLike) -> Iterator[SceneEntry]:
             yield SceneEntry(path)
 
 
-def as_scene(value: SceneLike, camera: CameraLike = None, reading: Reading = AUTOMATIC) -> Scene:
-    """One scene from a path, a picture, a stack of masks, points (n, 2) or {name: (x, y)}. Raises InputError."""
+def as_scene(
+    value: SceneLike, camera: CameraLike = None, reading: Reading = AUTOMATIC, masks: MasksLike | None = None
+) -> Scene:
+    """One scene from a path, a picture, a stack of masks, points (n, 2) or {name: (x, y)}. Raises InputError.
+
+    `masks` go with a photograph: a mask, a label image, a stack or list of masks, or the path of a mask or label image.
+    """
     camera = as_camera(camera)
     if isinstance(value, str | os.PathLike):
         entry, *others = islice(scene_entries(value), 2)
         if others:
             raise InputError(f"{value}: holds several scenes, where one is wanted")
-        return entry.load(camera, reading)
+        return entry.load(camera, reading, masks)
     if isinstance(value, SceneEntry):
-        return value.load(camera, reading)
-    if isinstance(value, Scene):
-        with Blame(value.name):
-            return completed(
-                _normalised(value), SceneEntry(value.name, value.image_id, value.scene_id), camera, reading
-            )
-    if value is None:
-        raise InputError("the scene is None, as cv2.imread gives for a file that it cannot read")
-    if isinstance(value, list | tuple) and value and isinstance(value[0], str | os.PathLike):
-        raise InputError("a list of paths is several scenes, where one is wanted; recog.find_all takes many")
-    if isinstance(value, Image.Image):
-        scene = picture_scene(from_pillow(value), reading)
-    elif isinstance(value, Mapping):
-        points = finite_points(list(value.values()), 2)
-        scene = Scene(points=points, point_names=names_for(value, len(points), "points"))
-    else:
-        scene = _array_scene(numeric(value, "a scene"), reading)
-    return completed(scene, SceneEntry(""), camera, reading)
+        return value.load(camera, reading, masks)
+    entry = SceneEntry(value.name, value.image_id, value.scene_id) if isinstance(value, Scene) else SceneEntry("")
+    with Blame(entry.name):
+        if masks is None:
+            scene = _value_scene(value, reading)
+            if reading.masks is not None and not scene.masked:
+                raise InputError("a folder of masks serves pictures given by their paths; pass as_scene the masks")
+        else:
+            pictured = _value_scene(value, reading if reading.kind == "photograph" else AUTOMATIC)
+            if pictured.points is not None:
+                raise InputError("masks belong to a picture, not to a list of points")
+            scene = with_masks(pictured, masks_scene(masks, pictured.size, reading))
+        return completed(scene, entry, camera, reading)
 
 
 def is_one_scene(value: Any) -> bool:
     """Whether a value is a scene, or a path, rather than a collection of scenes."""
     if isinstance(value, np.ndarray):
-        return value.ndim == 2 or (value.ndim == 3 and (value.shape[2] in (1, 3, 4) or value.shape[1:] == (1, 2)))
+        if value.ndim != 3:
+            return value.ndim == 2
+        return value.shape[2] in (1, 3, 4) or value.shape[1:] == (1, 2) or has_planes_last(value)
     return isinstance(value, str | os.PathLike | Scene | SceneEntry | Image.Image | Mapping)
+
+
+def _value_scene(value: Any, reading: Reading) -> Scene:
+    if isinstance(value, Scene):
+        return _normalised(value)
+    if value is None:
+        raise InputError("the scene is None, as cv2.imread gives for a file that it cannot read")
+    if isinstance(value, list | tuple) and value and isinstance(value[0], str | os.PathLike):
+        raise InputError("a list of paths is several scenes, where one is wanted; recog.find_all takes many")
+    if isinstance(value, Image.Image):
+        return picture_scene(from_pillow(value), reading)
+    if isinstance(value, Mapping):
+        points = finite_points(list(value.values()), 2)
+        return Scene(points=points, point_names=names_for(value, len(points), "points"))
+    return _array_scene(numeric(value, "a scene"), reading)
 
 
 def _guarded(path: str, entries: Iterator[SceneEntry]) -> Iterator[SceneEntry]:
@@ -106,38 +124,29 @@ def _array_scene(array: Array, reading: Reading) -> Scene:
     listed_points = array.ndim == 2 or (array.ndim == 3 and 1 in array.shape[:2])
     if array.shape == (0,) or (listed_points and array.shape[-1] == 2 and array.dtype != bool):
         return Scene(points=finite_points(array, 2))
-    if array.ndim == 4 and array.shape[1] == 1:  # as segmenters return their masks
-        array = array[:, 0]
-    if array.ndim != 3 or array.shape[2] <= 4:
-        scene = picture_scene(from_array(array), reading)
-        if scene.photograph is not None and array.ndim == 2 and min(array.shape) <= 3:
-            raise InputError(
-                f"the shape {array.shape} is too narrow for a photograph, and points have the shape (n, 2)"
-            )
-        return scene
-    if len(array) == 1:
-        return picture_scene(from_array(array[0]), reading)
-    check_regions(len(array))
-    regions: list[Region] = []
-    for plane in array:
-        if (found := mask_regions(from_array(plane).pixels)) is None:
-            raise InputError(f"the shape {array.shape} is a stack of masks, but these are none; put channels last")
-        regions += (attrs.evolve(region, single=True) for region in found)
-    return Scene(size=(array.shape[2], array.shape[1]), regions=tuple(regions))
+    if (planes := planes_of(array)) is not None and len(planes) != 1:
+        return stacked(list(enumerate(planes)))
+    scene = picture_scene(from_array(array if planes is None else planes[0]), reading)
+    if scene.photograph is not None and array.ndim == 2 and min(array.shape) <= 3:
+        raise InputError(f"the shape {array.shape} is too narrow for a photograph, and points have the shape (n, 2)")
+    return scene
 
 
 def _normalised(scene: Scene) -> Scene:
     """A scene that the caller made, with the types and tight crops that the search relies on."""
     changes: dict[str, Any] = {}
-    if not all(map(_is_tight, scene.regions)):
-        changes["regions"] = tuple(tight for region in scene.regions for tight in _tightened(region))
     check_regions(len(scene.regions))
+    if scene.regions:
+        numbered = (attrs.evolve(r, instance=k) if r.instance is None else r for k, r in enumerate(scene.regions))
+        changes |= {"regions": tuple(tight for region in numbered for tight in _tightened(region)), "masked": True}
     if scene.points is not None:
         changes["points"] = points = finite_points(scene.points, 2)
         if scene.point_names is not None:
             changes["point_names"] = names_for(scene.point_names, len(points), "points")
     if scene.photograph is not None:
         picture = from_array(numeric(scene.photograph, "a photograph"))
+        if scene.regions:
+            check_sizes(picture.size, scene.size)
         changes |= {"photograph": as_photograph(picture.pixels), "size": picture.size}
     return attrs.evolve(scene, **changes) if changes else scene
 
@@ -150,7 +159,10 @@ def _is_tight(region: Region) -> bool:
 
 
 def _tightened(region: Region) -> tuple[Region, ...]:
+    if _is_tight(region):
+        return (region,)
     mask = from_array(numeric(region.mask, "a region's mask")).pixels
     if mask.ndim != 2:
         raise InputError(f"a region's mask has the shape (height, width), not {mask.shape}")
-    return cropped(mask != 0, int(region.x), int(region.y), region.single, region.label)
+    crops = cropped(mask != 0, int(region.x), int(region.y))
+    return tuple(attrs.evolve(region, mask=crop.mask, x=crop.x, y=crop.y) for crop in crops)

@@ -15,7 +15,7 @@ BOP_HEADER = "scene_id,im_id,obj_id,score,R,t,time\n"
 _COLUMNS = (
     *("scene", "scene_id", "image_id", "model", "score", "estimator", "elevation", "azimuth", "roll"),
     *("tx", "ty", "tz", "scale", "origin_x", "origin_y", "box_x", "box_y", "box_width", "box_height", "visible"),
-    *("r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33", "aspect", "error"),
+    *("r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33", "aspect", "error", "instance"),
 )
 CSV_HEADER = ",".join(_COLUMNS) + "\n"
 
@@ -61,6 +61,7 @@ def _cells(detection: Detection) -> dict[str, object]:
         for column, value in zip(_COLUMNS[_COLUMNS.index(first) :], () if values is None else values, strict=False):
             cells[column] = None if value is None else float(value)
 
+    cells["instance"] = detection.instance
     put("score", [detection.score])
     put("box_x", detection.box)
     put("visible", [detection.visible])

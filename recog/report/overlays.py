@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 
-import attrs
 import cv2
 import numpy as np
 from PIL import Image
@@ -12,7 +10,7 @@ from PIL import Image
 from recog.arrays import Array
 from recog.errors import InputError
 from recog.geometry.camera import Camera
-from recog.io import SceneLike, as_scene, read_picture
+from recog.io import SceneLike, as_scene
 from recog.io.files import Blame
 from recog.library import Library
 from recog.pictures import full_frame, segment
@@ -46,12 +44,14 @@ def overlay(
     """
     if size is not None and size < 1:
         raise InputError(f"size must be a number of pixels, not {size}")
-    seen = _with_photograph(as_scene(scene, camera))
+    seen = as_scene(scene, camera)
     result = result if isinstance(result, Result) else Result(seen.name, tuple(result))
     shown, is_miss = _shown(result), bool(result.rejected) and not result.detections
     projections = {each: projection_of(library, each, seen.camera) for each in shown}
     solids = [projection for projection in projections.values() if projection]
-    regions = seen.regions or (segment(seen.photograph) if seen.photograph is not None and solids else ())
+    regions = seen.regions or (
+        segment(seen.photograph) if seen.photograph is not None and solids and not seen.masked else ()
+    )
     frame, window = _frame(seen), window_onto(seen, regions, result, size, thumbnail)
 
     unit = max(window.size) / (_BOLD_SIDE if thumbnail and len(shown) < 2 else _FINE_SIDE)
@@ -86,16 +86,6 @@ def save_overlay(
         encoded = cv2.imencode(suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1]  # several times quicker than Pillow
         with open(path, "wb") as file:
             file.write(encoded.data)
-
-
-def _with_photograph(scene: Scene) -> Scene:
-    """A scene of BOP or COCO masks, with the photograph that they were made from if it is at hand."""
-    if scene.image_id is not None and scene.photograph is None and scene.regions:
-        with suppress(InputError):
-            photograph = read_picture(scene.name)
-            if photograph.shape[1::-1] == scene.size:
-                return attrs.evolve(scene, photograph=photograph)
-    return scene
 
 
 def _shown(result: Result) -> Sequence[Detection]:

@@ -92,7 +92,7 @@ def split(write, mask, tmp_path):
     for scene in ("000001", "000048"):
         write(f"test/{scene}/scene_camera.json", json.dumps(cameras))
         write(f"test/{scene}/scene_gt.json", "true poses are not to be read")
-        write(f"test/{scene}/rgb/000002.jpg", "nor is a photograph that has masks")
+        Image.fromarray(mask).save(write(f"test/{scene}/rgb/000002.jpg", b""))
         for place, pixels in enumerate([mask, mask & False, ~mask]):
             Image.fromarray(pixels).save(write(f"test/{scene}/mask_visib/000002_{place:06d}.png", b""))
     return tmp_path / "test"
