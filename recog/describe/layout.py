@@ -4,6 +4,9 @@ The solid, in the unit ball:
     vertices (n, 3), faces (m, 3), adjacency (e, 4): The simplified mesh or visual hull, and its `edge_adjacency`.
     ball (1, 4): The ball's centre and radius, in the model's own coordinates.
     axes (1, 4, 3), mirror (1,): Its principal axes and centroid; the axis that is square to a mirror plane, or -1.
+The surface, for photographs, where the mesh has colours or the solid has lost some of its inner shape:
+    surface_vertices (n, 3), surface_faces (m, 3): Another simplification, in the unit ball.
+    colours (m, 3): The RGB bytes of those faces, if the mesh has colours.
 A row for each view, and for each code of the index "whole":
     rotations (v, 3, 3), nearness (v,), directions (v, 4): The camera; its direction and nearness again, as bytes.
     frames (v, 3), moments (v, 2, 49): The silhouette's centroid and radius of gyration; its moments, as bytes.
@@ -21,6 +24,7 @@ from numpy.typing import ArrayLike
 from recog.arrays import Array
 from recog.geometry.mesh import Mesh
 from recog.models import Model
+from recog.render.appearance import Surface
 from recog.retrieve.moments import moments_from_bytes
 
 
@@ -33,6 +37,12 @@ def mesh_of(model: Model) -> Mesh:
     """The stored mesh, in the model's own coordinates: simplified, or for posed views their visual hull."""
     *centre, radius = model.arrays["ball"][0]
     return Mesh(model.name, model.arrays["vertices"].astype(float) * radius + centre, model.arrays["faces"])
+
+
+def surface_of(model: Model) -> Surface:
+    """What photographs are compared with."""
+    arrays, prefix = model.arrays, "surface_" if "surface_faces" in model.arrays else ""
+    return Surface.of(arrays[f"{prefix}vertices"], arrays[f"{prefix}faces"], arrays.get("colours"))
 
 
 def to_unit_ball(model: Model, points: ArrayLike) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from recog.arrays import Array
 from recog.describe.mirrors import mirror_axis, principal_axes
 from recog.describe.simplify import simplified
+from recog.describe.surface import surface_arrays
 from recog.errors import InputError
 from recog.geometry.bounds import bounding_ball
 from recog.geometry.mesh import Mesh, edge_adjacency, welded
@@ -44,7 +45,9 @@ def describe_mesh(mesh: Mesh) -> Description:
         drawn_views(solid, even_directions(FAR_VIEWS)),
         drawn_views(solid, even_directions(_NEAR_VIEWS), _NEARNESS),
     )
-    return describe_views(solid, [far, near], {"kind": "mesh", "faces": len(mesh.faces)})
+    surface = surface_arrays(mesh, solid)
+    info = {"kind": "mesh", "faces": len(mesh.faces), "coloured": "colours" in surface}
+    return describe_views(solid | surface, [far, near], info)
 
 
 def solid_arrays(mesh: Mesh) -> dict[str, Array]:

@@ -23,15 +23,16 @@ def simplified(mesh: Mesh) -> Mesh:
     if not budgets:
         return mesh
     truth = sample_pictures(mesh)
-    start = _decimated(mesh, _BUDGETS[-1]) if len(mesh.faces) > 2 * _BUDGETS[-1] else mesh
+    start = decimated(mesh, _BUDGETS[-1]) if len(mesh.faces) > 2 * _BUDGETS[-1] else mesh
     for budget in budgets:
-        coarse = _decimated(start, budget)
+        coarse = decimated(start, budget)
         if outline_shift(truth, sample_pictures(coarse)) <= _TOLERANCE:
             return coarse
     return mesh
 
 
-def _decimated(mesh: Mesh, faces: int) -> Mesh:
+def decimated(mesh: Mesh, faces: int) -> Mesh:
+    """A welded mesh in the unit ball, with at most so many faces."""
     import fast_simplification
 
     if len(mesh.faces) <= faces:

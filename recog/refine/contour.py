@@ -4,8 +4,10 @@ Nearest points are found by comparing every pair, in position and normal. With v
 making a distance field, and it keeps the two sides of a thin part apart.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from recog.arrays import Array
@@ -26,6 +28,7 @@ from recog.refine.gauss_newton import (
     step,
 )
 from recog.render.contours import NX, NY, WEIGHT
+from recog.render.views import View
 
 f32 = np.float32
 _INDEX_BITS = 0xFFF  # a distance's lowest bits carry the index of its point, so that one minimum finds both
@@ -190,3 +193,28 @@ def _weigh(work: Array, contour_points: int, count: int, loss: Loss) -> float:
         work[BY_DILATION, k] = ex * work[MODEL_NX, k] + ey * work[MODEL_NY, k]
         work[RESIDUAL, k] *= work[DISTANCE, k]
     return float(total)
+
+
+@attrs.frozen(eq=False)
+class ContourTerm:
+    """Implements `Term`, with a view for each pose. `scene` (4, m) is the outline's points and normals."""
+
+    scene: Array
+    views: Sequence[View]
+    spread: float
+    loss: Loss
+
+    def add_to(self, poses: Array, systems: Array) -> Array:
+        rest = zip(self.views, poses, systems, strict=True)
+        return np.array([_add(v.contour, v.base, self.scene, p, self.spread, self.loss, s) for v, p, s in rest])
+
+
+@kernel
+def _add(contour: Array, base: Array, scene: Array, pose: Array, spread: float, loss: Loss, system: Array) -> float:
+    if not contour.shape[1]:
+        return np.inf
+    count = contour.shape[1] + scene.shape[1]
+    work = workspace(count)
+    cost = match_contour(contour, base, scene, pose, spread, loss, work, np.empty(count, np.int32))
+    accumulate(work, count, spread, system)
+    return cost
