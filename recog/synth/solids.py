@@ -75,3 +75,34 @@ def assemble(name: str, *solids: Solid) -> Mesh:
     starts = np.cumsum([0, *(len(vertices) for vertices, _ in solids[:-1])])
     faces = np.concatenate([faces + start for (_, faces), start in zip(solids, starts, strict=True)])
     return Mesh(name, np.concatenate([vertices for vertices, _ in solids]), faces.astype(np.int32))
+
+
+def ring(sides: int, squareness: float = 2) -> Array:
+    """Points (sides, 2) of the unit circle, or with a higher `squareness` of a square with round corners."""
+    turn = np.arange(sides) * 2 * np.pi / sides
+    circle = np.column_stack([np.cos(turn), np.sin(turn)])
+    return np.asarray(circle / (np.abs(circle) ** squareness).sum(1, keepdims=True) ** (1 / squareness))
+
+
+def turned(profile: ArrayLike, section: Array = _CIRCLE, hollow: bool = False) -> Solid:
+    """A `section` (sides, 2) swept along z through a profile of rows (radius, z)."""
+    rows = np.asarray(profile, float)
+    return loft(np.stack([np.column_stack([radius * section, np.full(len(section), z)]) for radius, z in rows]), hollow)
+
+
+def extruded(outlines: list[Array], bottom: float, top: float) -> Solid:
+    """A polygon (n, 2), with any further ones as its holes, between two heights."""
+    from mapbox_earcut import triangulate_float64
+
+    flat, ends = np.concatenate(outlines), np.cumsum([len(each) for each in outlines])
+    cap = triangulate_float64(flat, ends.astype(np.uint32)).reshape(-1, 3).astype(int)
+    here, count = np.arange(len(flat)), len(flat)
+    after = np.concatenate([np.roll(each, -1) for each in np.split(here, ends[:-1])])
+    walls = np.column_stack([here, after, after + count, here, after + count, here + count]).reshape(-1, 3)
+    vertices = np.concatenate([np.column_stack([flat, np.full(count, z)]) for z in (bottom, top)])
+    return vertices, np.concatenate([cap[:, ::-1], cap + count, walls])
+
+
+def moved(solid: Solid, shift: ArrayLike = (0, 0, 0), axis: int = 2) -> Solid:
+    """A solid with its z turned to an `axis`, and then shifted."""
+    return np.roll(solid[0], axis - 2, 1) + shift, solid[1]
