@@ -1,0 +1,113 @@
+"""Generated photographs with a segmenter's masks, and how good a pose is in one."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import attrs
+import cv2
+import numpy as np
+import trimesh
+from numpy.random import Generator
+from scipy.spatial import KDTree
+
+from recog.arrays import Array
+from recog.geometry.camera import Camera
+from recog.geometry.mesh import Mesh
+from recog.geometry.pose import Pose
+from recog.geometry.raster import silhouette
+from recog.pictures import cropped
+from recog.scene import Region, Scene
+from recog.synth.conditions import Conditions
+from recog.synth.objects import as_built, random_object
+from recog.synth.photographs import photograph
+from recog.synth.placing import random_rotation
+from recog.synth.segmenter import rough_mask
+
+_SIZE = (480, 360)
+_CELLS = np.array([(130, 100), (350, 100), (130, 260), (350, 260)])  # an object lies about each
+_RADII = (24, 105)  # of an object, in pixels
+_STRETCH = (0.12, 0.3)  # how far a look-alike's proportions differ, as a log
+_LEAST_PIXELS = 120
+_SURFACE_POINTS, _TESTED_POINTS = 12_000, 120
+_POSE_ERROR, _SHAPE_ERROR = 0.3, 0.035  # in radii: where a pose's quality has fallen to 1 / e
+
+
+@attrs.frozen(eq=False)
+class Shelf:
+    """The `known` objects of one library, and `unknown` ones: others in their colours, and look-alikes."""
+
+    known: list[Mesh]
+    unknown: list[Mesh]
+
+    @classmethod
+    def random(cls, count: int, rng: Generator) -> "Shelf":
+        known, unknown = [random_object(f"known{k}", rng) for k in range(count)], []
+        for k in range(max(count, 4)):
+            other, like = random_object("", rng), known[k % count]
+            if like.colours is not None and rng.random() < 0.5:
+                other = attrs.evolve(other, colours=np.tile(np.median(like.colours, 0), (len(other.vertices), 1)))
+                other = attrs.evolve(other, colours=other.colours.astype(np.uint8))
+            unknown.append(other)
+        stretch = np.exp(rng.uniform(*_STRETCH) * rng.permutation([-1, 0, 1]))
+        return cls(known, [*unknown, attrs.evolve(known[0], name="", vertices=known[0].vertices * stretch)])
+
+
+@attrs.frozen(eq=False, slots=False)
+class Truth:
+    """What a mask shows. An unknown object's mesh has no name."""
+
+    mesh: Mesh
+    pose: Pose
+    visible: float
+
+    def qualities(self, poses: list[Pose], camera: Camera | None) -> Array:
+        """From 1 for poses that draw the true picture, to 0. One that differs by a symmetry is as good as the truth."""
+        tree, points = _surface_points(self.mesh)
+        true = self.pose.project(points, camera)
+        drawn = np.array([pose.project(points, camera) for pose in poses])
+        radius = np.linalg.norm(true - true.mean(0), axis=1).max()
+        direct = np.linalg.norm(drawn - true, axis=2).max(1) / radius
+        centre = tree.data.mean(0)
+        turns = np.array([pose.rotation.T @ self.pose.rotation for pose in poses])
+        apart = np.quantile(tree.query((points - centre) @ turns + centre, distance_upper_bound=0.2)[0].clip(0, 1), 0.97, 1)
+        boxes = np.abs(np.c_[drawn.min(1) - true.min(0), drawn.max(1) - true.max(0)]).max(1) / radius
+        symmetric = np.exp(-((apart / _SHAPE_ERROR) ** 4) - (boxes / _POSE_ERROR) ** 2)
+        return np.asarray(np.maximum(np.exp(-((direct / _POSE_ERROR) ** 2)), symmetric))
+
+
+@lru_cache(16)
+def _surface_points(mesh: Mesh) -> tuple[KDTree, Array]:
+    points = trimesh.sample.sample_surface(trimesh.Trimesh(mesh.vertices, mesh.faces), _SURFACE_POINTS, seed=0)[0]
+    return KDTree(points), points[:_TESTED_POINTS]
+
+
+def masked_photographs(shelf: Shelf, count: int, strangers: float, rng: Generator) -> Iterator[tuple[Scene, list[Truth]]]:
+    """Scenes of a few objects each, of which the share `strangers` are unknown, with the truth for each region."""
+    for _ in range(count):
+        focal = rng.uniform(450, 1400)
+        camera = Camera(focal, focal, *(np.array(_SIZE) - 1) / 2) if rng.random() < 0.8 else None
+        among = [shelf.unknown if rng.random() < strangers else shelf.known for _ in _CELLS]
+        meshes = [each[rng.integers(len(each))] for each in among]
+        poses = [_pose(cell + rng.normal(0, 45, 2), camera, rng) for cell in _CELLS]
+        hidden = np.where(rng.random(len(meshes)) < 0.5, 0, 0.75 * rng.random(len(meshes)) ** 1.3)
+        real = [as_built(mesh, rng) for mesh in meshes]
+        picture, instances = photograph(real, poses, _SIZE, camera, rng, neighbours=rng.integers(5), hidden=hidden)
+        if rng.random() < 0.15:
+            picture = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        regions: list[Region] = []
+        truths, is_rough = [], rng.random() < 0.85
+        for k, (mesh, pose) in enumerate(zip(meshes, poses, strict=True)):
+            if (shown := np.count_nonzero(instances == k)) > _LEAST_PIXELS:
+                mask = rough_mask(instances, k, rng, picture) if is_rough else instances == k
+                regions.append(attrs.evolve(cropped(mask, single=True)[0], instance=len(regions), rough=is_rough))
+                truths.append(Truth(mesh, pose, min(shown / silhouette(mesh, pose, _SIZE, camera).sum(), 1)))
+        yield Scene("", _SIZE, tuple(regions), picture, camera=camera, masked=True), truths
+
+
+def _pose(pixel: Array, camera: Camera | None, rng: Generator) -> Pose:
+    """For a mesh in the unit ball."""
+    rotation, radius = random_rotation(Conditions(), rng), float(np.exp(rng.uniform(*np.log(_RADII))))
+    pixel = pixel.clip(10, np.array(_SIZE) - 10)
+    if camera is None:
+        return Pose(rotation, scale=radius, origin=pixel)
+    return Pose(rotation, np.r_[camera.normalise(pixel[None])[0], 1] * camera.fx / radius)
