@@ -15,9 +15,14 @@ def synth(
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Gets scenes/ and truth.jsonl.")],
     count: Annotated[int, Option(metavar="N", min=1, help="Scenes, of each model in turn.")] = 100,
     seed: Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same scenes.")] = 0,
-    noise: Annotated[float, Option(metavar="PIXELS", help="Standard deviation of outlines and points.")] = 0,
+    photographs: Annotated[
+        bool, Option("--photographs", help="Photographs of meshes, with their masks in masks/.")
+    ] = False,
+    noise: Annotated[
+        float, Option(metavar="PIXELS", help="Standard deviation of outlines and points; in photographs, grey levels.")
+    ] = 0,
     occlusion: Annotated[float, Option(metavar="SHARE", help="How much of each object is hidden, such as 0.2.")] = 0,
-    clutter: Annotated[int, Option(metavar="N", help="Stray blobs or points in each scene.")] = 0,
+    clutter: Annotated[int, Option(metavar="N", help="Stray blobs, points or objects in each scene.")] = 0,
     strangers: Annotated[float, Option(metavar="SHARE", help="Scenes that show an unknown object instead.")] = 0,
     camera: Annotated[Path | None, Option(metavar="FILE", help="A calibration, for perspective views.")] = None,
     size: Annotated[
@@ -49,6 +54,7 @@ def synth(
         occlusion=occlusion,
         clutter=clutter,
         strangers=strangers,
+        photograph=photographs,
     )
     samples = synthesize(models, count, seed, conditions)
 

@@ -20,7 +20,8 @@ _CAMOUFLAGED = 0.18  # the share of grounds that have nearly an object's colour
 
 def random_background(kind: Background, like: Array, rng: Generator) -> Array:
     """A ground, sometimes of nearly the colour `like`."""
-    colour = random_colour(rng, 0.7)
+    colour = random_colour(rng, 0.65)
+    colour += rng.uniform(0, 0.6) * (colour.mean() - colour)
     if kind == "plain":
         pattern = rng.uniform(0, 0.015) * smooth_noise(_SHAPE, rng.uniform(2, 60), rng)
     else:

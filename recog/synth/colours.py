@@ -10,12 +10,13 @@ from recog.arrays import Array
 
 
 def random_colour(rng: Generator, neutral: float = 0.4) -> Array:
-    """Nearly black, grey or white with the chance `neutral`; otherwise of any hue."""
+    """Nearly black, grey or white with the chance `neutral`; otherwise of any hue, but most often warm or blue."""
     if rng.random() < neutral:
         saturation, value = rng.uniform(0, 0.14), rng.uniform(0.13, 0.97)
     else:
         saturation, value = rng.uniform(0.1, 0.92) ** 0.7, rng.uniform(0.06, 0.92) ** 0.55
-    return 255 * np.array(colorsys.hsv_to_rgb(rng.random(), saturation, value))
+    hue = rng.choice([rng.random(), rng.normal(0.06, 0.06) % 1, rng.normal(0.6, 0.04)], p=(0.5, 0.32, 0.18))
+    return np.array([255 * each for each in colorsys.hsv_to_rgb(hue, saturation, value)])
 
 
 def as_bytes(colours: Array) -> Array:

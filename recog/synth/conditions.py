@@ -10,6 +10,8 @@ from recog.geometry.camera import Camera
 _USUAL_SIZE = (640, 480)
 _SIDES = (32, 10_000)  # pixels
 _MOST_CLUTTER = 10_000
+_MOST_NEIGHBOURS = 100
+_MOST_PHOTOGRAPH_PIXELS = 16_000_000
 
 
 @attrs.frozen(kw_only=True)
@@ -22,10 +24,12 @@ class Conditions:
         elevation: The range of the camera's elevation, in degrees.
         roll: The largest turn of the picture to either side, in degrees.
         extent: The range of the object's size, as a share of the picture's shorter side.
-        noise: The standard deviation, in pixels, of each point and of the outline.
+        noise: The standard deviation, in pixels, of each point and of the outline; in a photograph, that of the
+            sensor, in grey levels.
         occlusion: The share of the object's area, or of its points, that is hidden.
-        clutter: The number of stray blobs, or stray points.
+        clutter: The number of stray blobs, stray points, or unknown objects that lie about in a photograph.
         strangers: The share of scenes that show an unknown object instead.
+        photograph: Whether meshes give photographs, and not masks.
     """
 
     size: tuple[int, int] | None = None
@@ -37,21 +41,27 @@ class Conditions:
     occlusion: float = 0
     clutter: int = 0
     strangers: float = 0
+    photograph: bool = False
 
     def __attrs_post_init__(self) -> None:
+        most_clutter = _MOST_NEIGHBOURS if self.photograph else _MOST_CLUTTER
         rules = {
             "size": (all(_SIDES[0] <= side <= _SIDES[1] for side in self.frame), "have sides of 32 to 10,000 pixels"),
             "elevation": (-90 <= self.elevation[0] <= self.elevation[1] <= 90, "run upward within -90 to 90 degrees"),
             "roll": (0 <= self.roll <= 180, "lie within 0 to 180 degrees"),
             "extent": (0.02 <= self.extent[0] <= self.extent[1] <= 1, "run upward within 0.02 to 1"),
-            "noise": (0 <= self.noise < math.inf, "be 0 pixels or more"),
+            "noise": (0 <= self.noise < math.inf, f"be 0 {'grey levels' if self.photograph else 'pixels'} or more"),
             "occlusion": (0 <= self.occlusion < 1, "be a share from 0 to under 1, such as 0.2"),
-            "clutter": (0 <= self.clutter <= _MOST_CLUTTER, f"be a count from 0 to {_MOST_CLUTTER:,}"),
+            "clutter": (0 <= self.clutter <= most_clutter, f"be a count from 0 to {most_clutter:,}"),
             "strangers": (0 <= self.strangers <= 1, "be a share from 0 to 1, such as 0.2"),
         }
         for name, (kept, rule) in rules.items():
             if not kept:
                 raise InputError(f"{name} must {rule}, not {self.frame if name == 'size' else getattr(self, name)}")
+        if self.photograph and math.prod(self.frame) > _MOST_PHOTOGRAPH_PIXELS:
+            raise InputError(
+                f"size must be at most {_MOST_PHOTOGRAPH_PIXELS:,} pixels for photographs, not {self.frame}"
+            )
         if self.camera and self.camera.size and self.camera.size != self.frame:
             raise InputError(f"size is {self.frame}, but the camera is calibrated for {self.camera.size}")
 

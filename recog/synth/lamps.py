@@ -10,9 +10,9 @@ from recog.synth.shadows import axes_about
 
 def random_lighting(up: Array, ground: Array, rng: Generator) -> Lighting:
     """One or two lamps and a sky, of about unit strength together, above a ground of a linear colour."""
-    ambient = rng.uniform(0.15, 0.8)
-    shares = rng.dirichlet([2] * rng.integers(1, 3)) * (1 - ambient) * 1.3
-    lights = tuple(Light(_direction(up, rng), share * _tint(rng), 0.01 * 40 ** rng.random()) for share in shares)
+    ambient = 0.08 + 0.65 * rng.random() ** 1.5
+    shares = rng.dirichlet([1.5] * rng.integers(1, 3)) * (1 - ambient) * 1.3
+    lights = tuple(Light(_direction(up, rng), share * _tint(rng), 0.015 * 30 ** rng.random()) for share in shares)
     sky = ambient * _tint(rng)
     falling = sky + sum(light.colour * (light.direction @ up) for light in lights)
     surroundings = np.column_stack([rng.normal(0, 0.8, (3, 3)), rng.random(3)])
@@ -30,4 +30,4 @@ def _direction(up: Array, rng: Generator) -> Array:
 
 def _tint(rng: Generator) -> Array:
     """Warm or cool."""
-    return np.exp(rng.normal(0, 0.08) * np.array([1, 0, -1.3]))
+    return np.asarray(np.exp(rng.normal(0, 0.08) * np.array([1, 0, -1.3])))

@@ -111,7 +111,7 @@ def _shaft(rng: Generator) -> list[Solid]:
 
 
 def _outline(x: float, y: float, rng: Generator, plain: bool = False) -> Array:
-    """A polygon of half sides `x` and `y`: a sharp or rounded rectangle, or unless `plain` also a tapered or cut one."""
+    """A polygon of half sides `x` and `y`: a sharp or rounded rectangle; unless `plain`, maybe tapered or cut."""
     choice = rng.integers(2 if plain else 4)
     unit = np.array([(1.0, -1), (1, 1), (-1, 1), (-1, -1)])
     if choice in (1, 2):

@@ -77,7 +77,7 @@ def _random_shape(known: Sequence[Body], up: Array, rng: Generator) -> Body:
     if rng.random() < 0.65:
         level = random_rotation(Conditions(elevation=(-90, -90)), rng) @ axes_about(up)
         turn = np.roll(level, rng.choice([0, 0, 1, 2]), 0)
-    like = known[rng.integers(len(known))].colour if known else random_colour(rng)
+    like = known[int(rng.integers(len(known)))].colour if known else random_colour(rng)
     choice, vertices = rng.random(), mesh.vertices * stretch @ turn
     if choice < 0.2:
         uv = (mesh.vertices @ random_rotation(Conditions(), rng)[:2].T + 1) / 2
@@ -94,7 +94,7 @@ def _random_shape(known: Sequence[Body], up: Array, rng: Generator) -> Body:
 
 def _random_place(discs: Sequence[tuple[Array, float]], size: tuple[int, int], rng: Generator) -> tuple[Array, float]:
     """A pixel, often next to a known object, and a radius like that object's."""
-    centre, radius = discs[rng.integers(len(discs))] if discs else (np.divide(size, 2), min(size) / 6)
+    centre, radius = discs[int(rng.integers(len(discs)))] if discs else (np.divide(size, 2), min(size) / 6)
     own, angle = min(radius, min(size) / 4) * rng.uniform(0.6, 1.7), rng.uniform(0, 2 * np.pi)
     beside = centre + (radius + own) * rng.uniform(0.5, 1.1) * np.array([np.cos(angle), np.sin(angle)])
     return (beside if rng.random() < 0.5 else rng.uniform(0, size)), own

@@ -57,8 +57,8 @@ def photograph(
         raise InputError(f"each of the {len(meshes)} meshes needs one pose, and hidden one number or one for each")
     if not ((shares >= 0) & (shares < 1)).all():
         raise InputError(f"hidden must be a share from 0 to under 1, not {hidden}")
-    if min(size) < 2 or neighbours < 0 or not 0 <= (noise or 0) < math.inf:
-        raise InputError(f"size must be 2 or more, and neighbours and noise 0 or more, not {size, neighbours, noise}")
+    if min(size) < 8 or neighbours < 0 or not 0 <= (noise or 0) < math.inf:
+        raise InputError(f"size must be 8 or more, and neighbours and noise 0 or more, not {size, neighbours, noise}")
     if background not in (None, *_BACKGROUNDS):
         raise InputError(f"background must be one of {', '.join(_BACKGROUNDS)}, not {background!r}")
 

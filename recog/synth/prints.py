@@ -29,7 +29,7 @@ def strew(picture: Array, count: int, like: Array, rng: Generator) -> None:
 def random_sheet(size: tuple[int, int], like: Array, rng: Generator) -> Array:
     """A page of (width, height) with markers, text, stripes, shapes or a picture."""
     paper = like * rng.uniform(0.8, 1.15) if rng.random() < 0.15 else random_colour(rng)
-    sheet = np.tile(as_bytes(paper), (size[1], size[0], 1))
+    sheet = cv2.merge([np.full(size[::-1], level, np.uint8) for level in as_bytes(paper)])
     designs = [(_markers,), (_text,), (_stripes,), (_shapes, _text), (_picture,), (_picture, _shapes, _text), ()]
     for draw in designs[rng.integers(len(designs))]:
         draw(sheet, rng)
@@ -111,7 +111,7 @@ def _picture(sheet: Array, rng: Generator) -> None:
     steps = np.sort(rng.uniform(40, 215, 10))
     palette = np.repeat([random_colour(rng) for _ in range(5)], 2, 0) * rng.uniform(0.6, 1.1, (10, 1))
     table = as_bytes(np.column_stack([np.interp(np.arange(256), steps, each) for each in palette.T]))
-    sheet[:] = table.take(levels, 0)
+    sheet[:] = table.take(levels.astype(np.intp), 0)
 
 
 def _cable(picture: Array, rng: Generator) -> None:

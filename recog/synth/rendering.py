@@ -18,7 +18,6 @@ from recog.synth.stage import Stage
 
 f32 = np.float32
 _SHADOW_MAP_SIDES = (256, 2048)
-_AMBIENT_STEP = 3  # pixels between the places where the ground's ambient light is found
 
 
 @attrs.frozen(eq=False)
@@ -60,12 +59,13 @@ def render(
 
     side = int(np.clip(max(stage.size), *_SHADOW_MAP_SIDES))
     maps = [ShadowMap(local, faces, light, side) for light in lighting.lights]
-    reach = rng.uniform(0.15, 0.35) * np.sqrt(max(seen.cover.sum(), 1) / len(bodies)) + 3
+    reach = rng.uniform(0.2, 0.45) * np.sqrt(max(seen.cover.sum(), 1) / len(bodies)) + 3
     surface = floor.copy()
     surface.reshape(-1, 3)[seen.pixels] = seen.points
     picture = albedo * cv2.transform(_ground_visibility(floor, surface, stage.up, maps, reach), np.transpose(glow))
     if len(seen.pixels):
-        visibility = _body_visibility(seen, surface, maps, reach)
+        visibility, blunted = _around(seen, surface, maps, reach)
+        seen = attrs.evolve(seen, normals=seen.normals + f32(rng.random()) * (blunted - seen.normals))  # edges glint
         radiance = _shaded(seen, bodies, owners.take(seen.faces), stage, visibility, lighting, rng)
         _composite(picture.reshape(-1, 3), seen.pixels, seen.cover, radiance)
     return picture, instances
@@ -78,7 +78,7 @@ def _laid(texture: Array, floor: Array, stage: Stage, rng: Generator) -> Array:
     axes *= len(texture) / max(stage.size) * rng.uniform(0.55, 0.95)
     shift = len(texture) / 2 - axes @ floor[len(floor) // 2, floor.shape[1] // 2]
     places = cv2.transform(floor, np.column_stack([axes, shift]))
-    laid = cv2.remap(texture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+    laid = cv2.remap(texture, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     return cv2.LUT(laid, linear(np.arange(256)))
 
 
@@ -91,28 +91,36 @@ def _paint(body: Body) -> Array:
 
 
 def _ground_visibility(floor: Array, surface: Array, up: Array, maps: list[ShadowMap], reach: float) -> Array:
+    """The share (h, w, 1 + lamps) of the ambient light and of each lamp; what is smooth is found on a sparse grid."""
     height, width, _ = floor.shape
-    points, pixels = floor.reshape(-1, 3), np.arange(height * width, dtype=np.int32)
-    normals = np.tile(up.astype(f32), (len(points), 1))
-    sparse = pixels.reshape(height, width)[1::_AMBIENT_STEP, 1::_AMBIENT_STEP]
-    ambient = ambient_share(points.take(sparse.ravel(), 0), normals, sparse.ravel(), surface, _AMBIENT_STEP, reach)
-    layers = [cv2.resize(cv2.blur(ambient.reshape(sparse.shape), (3, 3)), (width, height))]
-    layers += [cv2.blur(each.lit(points, normals, pixels, width).reshape(height, width), (3, 3)) for each in maps]
+    normals = cv2.merge([np.full((height, width), each, f32) for each in up]).reshape(-1, 3)
+    layers = []
+    for shadows in None, *maps:
+        step = 3 if shadows is None else 2 if shadows.is_soft else 1
+        rows, columns = (np.arange(step // 2, side, step, dtype=np.int32) for side in (height, width))
+        grid = rows[:, None] * np.int32(width) + columns
+        pixels, points = grid.ravel(), floor.reshape(-1, 3).take(grid.ravel(), 0)
+        if shadows is None:
+            share = ambient_share(points, normals, pixels, surface, step, reach)
+        else:
+            share = shadows.lit(points, normals, pixels, width, step)
+        layers.append(cv2.resize(cv2.blur(share.reshape(grid.shape), (3, 3)), (width, height)))
     return cv2.merge(layers)
 
 
-def _body_visibility(seen: _Fragments, surface: Array, maps: list[ShadowMap], reach: float) -> Array:
-    """Found once a pixel, and averaged over the neighbouring pixels that show a body."""
+def _around(seen: _Fragments, surface: Array, maps: list[ShadowMap], reach: float) -> tuple[Array, Array]:
+    """Each fragment's visibility and normal, averaged over the 3 x 3 pixels about it that show a body."""
     height, width, _ = surface.shape
     firsts = np.flatnonzero(np.diff(seen.pixels, prepend=-1))
     points, normals, pixels = (each.take(firsts, 0) for each in (seen.points, seen.normals, seen.pixels))
-    shares = [np.ones(len(pixels), f32), ambient_share(points, normals, pixels, surface, 1, reach)]
-    shares += [each.lit(points, normals, pixels, width) for each in maps]
-    sums, layer = [], np.zeros(height * width, f32)
-    for share in shares:
-        layer[pixels] = share
+    values = [np.ones(len(pixels), f32), *normals.T, ambient_share(points, normals, pixels, surface, 1, reach)]
+    values += [each.lit(points, normals, pixels, width, 1) for each in maps]
+    sums, layer, pixels = [], np.zeros(height * width, f32), pixels.astype(np.intp)
+    for value in values:
+        layer[pixels] = value
         sums.append(cv2.blur(layer.reshape(height, width), (3, 3)).take(seen.pixels))
-    return np.column_stack([each / sums[0] for each in sums[1:]])
+    means = [each / sums[0] for each in sums[1:]]
+    return np.column_stack(means[3:]), np.column_stack(means[:3])
 
 
 def _shaded(

@@ -19,7 +19,7 @@ def rough_mask(instance_map: Array, instance: int, rng: Generator, photograph: A
     a part is lost, or a piece of a neighbour, a shadow or specks are added. With the `photograph`, lost parts follow
     its colours and shadows its dark ground; without, they are random.
     """
-    rough = instance_map == instance
+    rough: Array = instance_map == instance
     left, top, width, height = cv2.boundingRect(rough.astype(np.uint8))
     if not width:
         return rough
@@ -45,7 +45,7 @@ def rough_mask(instance_map: Array, instance: int, rng: Generator, photograph: A
         specks = smooth_noise(mask.shape, rng.uniform(2, 5), rng) > rng.uniform(2, 2.6)
         mask = mask ^ (specks & _piece(true, np.ones_like(true), size * 0.6, rng, touching=False))
     rough[box] = mask if (mask & true).any() else true
-    return np.asarray(rough)
+    return rough
 
 
 def _morphed(mask: Array, operation: int, radius: float) -> Array:
@@ -65,7 +65,7 @@ def _odd_part(mask: Array, colours: Array | None, size: float, rng: Generator) -
     if colours is None:
         return mask & _piece(mask, np.ones_like(mask), size * rng.uniform(0.2, 0.45), rng, touching=False)
     unlike = np.linalg.norm(colours - np.median(colours[mask], 0), axis=2)
-    return mask & (unlike > max(0.6 * np.quantile(unlike[mask], 0.97), 30))
+    return np.asarray(mask & (unlike > max(0.6 * np.quantile(unlike[mask], 0.97), 30)))
 
 
 def _filled(mask: Array, largest: float) -> Array:
@@ -74,7 +74,7 @@ def _filled(mask: Array, largest: float) -> Array:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(outside, connectivity=4)
     small = stats[:, cv2.CC_STAT_AREA] < largest
     small[labels[0, 0]] = False
-    return np.asarray(mask | small[labels[1:-1, 1:-1]])
+    return np.asarray(mask | small[labels[1:-1, 1:-1].astype(int)])
 
 
 def _piece(mask: Array, among: Array, radius: float, rng: Generator, touching: bool = True) -> Array:

@@ -12,6 +12,7 @@ from recog.render.shading import Light
 
 f32 = np.float32
 _TAPS, _TURNS = 12, 9
+_SOFT = 0.05  # the radius (rad) of a lamp whose shadows have no fine detail
 _WIDEST_PENUMBRA = 0.04  # its radius, as a share of the shadow map's side
 _ANGLES = np.arange(_TAPS) * 2.39996 + np.arange(_TURNS)[:, None] * 2 * np.pi * 4 / _TURNS
 _RADII = np.sqrt((np.arange(_TAPS) + (np.arange(_TURNS)[:, None] + 0.5) / _TURNS) / _TAPS)
@@ -41,19 +42,32 @@ class ShadowMap:
         self._nearness = np.maximum(nearness, f32(-1e30))
         self._nearest = cv2.dilate(self._nearness, np.ones((2 * reach + 1,) * 2, np.uint8))
         self._frame = np.column_stack([axes, shift]).astype(f32)
+        self.is_soft = light.softness > _SOFT
         self._sizes = float(scale), float(reach), float(light.softness)
 
-    def lit(self, points: Array, normals: Array, pixels: Array, width: int) -> Array:
-        """The share (n,) of the lamp that points (n, 3) see. `pixels` are their places in a flattened picture."""
-        return _lit(points, normals, pixels, width, self._frame, self._nearness, self._nearest, *self._sizes)
+    def lit(self, points: Array, normals: Array, pixels: Array, width: int, step: int) -> Array:
+        """The share (n,) of the lamp that points (n, 3) see.
+
+        `pixels` are their places in a flattened picture of a `width`, and lie on a grid of this `step`.
+        """
+        turns = _turns(pixels, width, step)
+        return _lit(points, normals, turns, self._frame, self._nearness, self._nearest, *self._sizes)
+
+
+@kernel
+def _turns(pixels: Array, width: int, step: int) -> Array:
+    turns, columns, apart = np.empty(len(pixels), np.uint8), np.uint32(width), np.uint32(step)
+    for k in range(len(pixels)):
+        y, x = np.uint32(pixels[k]) // columns, np.uint32(pixels[k]) % columns
+        turns[k] = np.uint32(y) // apart % 3 * 3 + np.uint32(x) // apart % 3
+    return turns
 
 
 @kernel
 def _lit(
     points: Array,
     normals: Array,
-    pixels: Array,
-    width: int,
+    turns: Array,
     frame: Array,
     nearness: Array,
     nearest: Array,
@@ -75,8 +89,7 @@ def _lit(
         facing = max(frame[2, 0] * a + frame[2, 1] * b + frame[2, 2] * c, 0.2)
         slope_x = -(frame[0, 0] * a + frame[0, 1] * b + frame[0, 2] * c) / facing
         slope_y = -(frame[1, 0] * a + frame[1, 1] * b + frame[1, 2] * c) / facing
-        turn = pixels[k] // width % 3 * 3 + pixels[k] % width % 3
-        gap = nearest[int(y), int(x)] - z
+        turn, gap = turns[k], nearest[int(y), int(x)] - z
         for _ in range(2):  # the first round finds how far the blockers are, and so the penumbra's width
             radius, blockers, gaps = min(max(softness * gap, 1.0), reach), 0, 0.0
             for tap in range(_TAPS):
@@ -111,6 +124,6 @@ def ambient_share(points: Array, normals: Array, pixels: Array, surface: Array, 
             dz = surface[row, column, 2] - points[k, 2]
             square = dx * dx + dy * dy + dz * dz + f32(1)
             sine = (dx * normals[k, 0] + dy * normals[k, 1] + dz * normals[k, 2]) / math.sqrt(square)
-            blocked += max(sine - f32(0.12), f32(0)) / (f32(1) + square / f32(4 * radius * radius))
-        share[k] = max(1 - 1.7 * blocked / _TAPS, 0.08)
+            blocked += max(sine - f32(0.12), f32(0)) / (f32(1) + square / f32(6 * radius * radius))
+        share[k] = max(1 - 2.2 * float(blocked) / _TAPS, 0.06)
     return share

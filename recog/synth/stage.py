@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import combinations
 
 import attrs
 import cv2
@@ -18,8 +19,8 @@ from recog.render.depth import z_buffer
 _AFAR = 1e8  # pixels: a view from afar is one through a lens as long as this
 _CELL = 8  # pixels between the rays that are traced to the ground
 _MOST_TILT = math.radians(58)  # of the ground, from facing the camera
-_GRAZING = 0.25  # the least cosine at which a ray meets the ground
-_TILTS_TRIED = 12
+_GRAZING = 0.3  # the least cosine at which a ray meets the ground
+_RESTING = 0.7  # how often the ground is square to an axis of the first mesh, z if it can be, as if that stood on it
 _COARSE = 200  # pixels along the longer side of the pictures in which things are arranged
 
 
@@ -58,7 +59,7 @@ class Stage:
 
     def grounded(self, points: Array) -> Array:
         """Points scaled about the camera, which keeps their picture, until they touch the ground."""
-        return np.asarray(points * self.level / (points @ self.up).min())
+        return np.asarray(points * self.level / _lowest(points, self.up))
 
     def coarse_nearness(self, points: Array, faces: Array, back: bool = False) -> Array:
         """A small z-buffer of a surface's front, or of its `back`; -inf where it is not."""
@@ -78,9 +79,10 @@ class Stage:
 def staged(
     meshes: Sequence[Mesh], poses: Sequence[Pose], size: tuple[int, int], camera: Camera | None, rng: Generator
 ) -> tuple[Stage, list[Array]]:
-    """A stage with a randomly tilted ground that touches the meshes from behind, and their vertices on it.
+    """A stage with a randomly tilted ground, and the meshes' vertices on it, drawn where their poses say.
 
-    A pose from afar has no depth, so each such mesh is dropped on the ground, or on those before it.
+    Meshes that overlap in the picture keep their depths relative to each other. A pose from afar has no depth, so
+    each such mesh is dropped on those before it.
     """
     lens = camera or Camera(_AFAR, _AFAR, size[0] / 2, size[1] / 2)
     placed = [_placed(mesh, pose, camera, size) for mesh, pose in zip(meshes, poses, strict=True)]
@@ -90,16 +92,39 @@ def staged(
     row, column = len(rows) // 2, len(columns) // 2
     focal = _CELL / np.linalg.norm(rays[row, column] - rays[row, column - 1])
     centre = np.mean([each.mean(0) for each in placed], 0) if placed else rays[row, column] * focal
-    ups = [_random_up(rays, rng) for _ in range(_TILTS_TRIED if camera and len(placed) > 1 else 1)]
-    lowest = np.array([[(each @ up).min() for each in placed or [centre]] for up in ups])
-    best = np.ptp(lowest, axis=1).argmin()  # the tilt that leaves the objects least in the air
-    stage = Stage(lens, size, centre, float(focal / centre[2]), rays, ups[best], lowest[best].min())
-    if camera is None:
-        heap = stage.coarse_nearness(np.zeros((0, 3)), np.zeros((0, 3), int))
-        for number, mesh in enumerate(meshes):
-            placed[number] = stage.in_front(stage.grounded(placed[number]), mesh.faces, heap)
-            heap = np.maximum(heap, stage.coarse_nearness(placed[number], mesh.faces))
-    return stage, placed
+    corners = rays[[0, 0, -1, -1], [0, -1, 0, -1]]
+    corners /= np.linalg.norm(corners, axis=1, keepdims=True)
+    up = _random_up(corners, rng)
+    if poses and rng.random() < _RESTING:
+        axes = np.vstack([poses[0].rotation.T, -poses[0].rotation.T])[[2, 1, 0, 3, 4, 5]]
+        up = next((axis for axis in axes if (corners @ axis).max() < -_GRAZING), up)
+    level = _lowest(np.vstack([centre, *placed]), up)
+    stage = Stage(lens, size, centre, float(focal / centre[2]), rays, up, level)
+    return stage, _lowered(stage, placed) if camera else _heaped(stage, placed, [mesh.faces for mesh in meshes])
+
+
+def _lowered(stage: Stage, placed: list[Array]) -> list[Array]:
+    """Each group of meshes whose pictures' boxes meet, `grounded` as one."""
+    boxes = [(pixels.min(0), pixels.max(0)) for pixels in map(stage.camera.project, placed)]
+    groups = np.arange(len(placed))
+    for (first, (low, high)), (second, (other_low, other_high)) in combinations(enumerate(boxes), 2):
+        if (low <= other_high).all() and (other_low <= high).all():
+            groups[groups == groups[second]] = groups[first]
+    lowest = np.array([_lowest(points, stage.up) for points in placed])
+    return [points * stage.level / lowest[groups == group].min() for points, group in zip(placed, groups, strict=True)]
+
+
+def _heaped(stage: Stage, placed: list[Array], faces: list[Array]) -> list[Array]:
+    heaped, heap = [], stage.coarse_nearness(np.zeros((0, 3)), np.zeros((0, 3), int))
+    for points, triangles in zip(placed, faces, strict=True):
+        heaped.append(stage.in_front(stage.grounded(points), triangles, heap))
+        heap = np.maximum(heap, stage.coarse_nearness(heaped[-1], triangles))
+    return heaped
+
+
+def _lowest(points: Array, up: Array) -> float:
+    """The least height over the camera; kept negative even for points outside the picture, above the horizon."""
+    return float(min((points @ up).min(), -_GRAZING / 2 * points[:, 2].mean()))
 
 
 def _placed(mesh: Mesh, pose: Pose, camera: Camera | None, size: tuple[int, int]) -> Array:
@@ -116,11 +141,9 @@ def _placed(mesh: Mesh, pose: Pose, camera: Camera | None, size: tuple[int, int]
     return np.asarray(turned + pose.translation)
 
 
-def _random_up(rays: Array, rng: Generator) -> Array:
-    """Mostly toward the top of the picture, and never so tilted that the horizon shows."""
+def _random_up(corners: Array, rng: Generator) -> Array:
+    """Mostly toward the top of the picture, and never so tilted that a corner's unit ray (4, 3) grazes it."""
     tilt, turn = _MOST_TILT * rng.random(), rng.normal(0, 0.7)
-    corners = rays[[0, 0, -1, -1], [0, -1, 0, -1]]
-    corners = corners / np.linalg.norm(corners, axis=1, keepdims=True)
     for angle in np.linspace(tilt, 0, 8):
         up = np.array([math.sin(angle) * math.sin(turn), -math.sin(angle) * math.cos(turn), -math.cos(angle)])
         if (corners @ up).max() < -_GRAZING:

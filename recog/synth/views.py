@@ -14,9 +14,10 @@ from recog.arrays import Array
 from recog.errors import InputError
 from recog.geometry.mesh import Mesh, edge_adjacency, welded
 from recog.geometry.pose import Pose
-from recog.geometry.raster import fill
+from recog.geometry.raster import fill, silhouette
 from recog.results import Detection
 from recog.sources import Aspect, PointCloud, PosedViews, ReferenceViews, Source
+from recog.synth.backgrounds import Background
 from recog.synth.conditions import Conditions
 from recog.synth.damage import damaged_mask, damaged_photograph, damaged_points
 from recog.synth.placing import random_pose, random_similarity
@@ -26,6 +27,7 @@ Viewer: TypeAlias = Callable[[Conditions, Generator], View]
 
 _BEYOND = 0.25  # how far past two reference views a new one may lie, as a share of the way between them
 _MOST_TILT = math.radians(50)  # of a planar model
+_PLAIN = 0.35  # the share of photographs without clutter whose ground has no texture
 
 
 def viewer(source: Source) -> Viewer:
@@ -38,6 +40,29 @@ def viewer(source: Source) -> Viewer:
     if isinstance(source, PointCloud):
         return partial(_cloud_view, source)
     return partial(_aspect_view, source)
+
+
+def photographed(mesh: Mesh, conditions: Conditions, rng: Generator) -> tuple[Array, Array, Detection]:
+    """A photograph of a mesh, the mask of what it shows of that, and the truth."""
+    from recog.synth.photographs import photograph
+
+    pose, size, camera = random_pose(mesh.vertices, conditions, rng), conditions.frame, conditions.camera
+    tidy: Background = "plain" if rng.random() < _PLAIN else "textured"
+    picture, instances = photograph(
+        [mesh],
+        [pose],
+        size,
+        camera,
+        rng,
+        neighbours=conditions.clutter,
+        hidden=conditions.occlusion,
+        background=None if conditions.clutter else tidy,
+        noise=conditions.noise,
+    )
+    whole, mask = silhouette(mesh, pose, size, camera), instances == 0
+    left, top, width, height = cv2.boundingRect(whole.view(np.uint8))
+    visible = float(1 - (whole & (instances > 0)).sum() / max(whole.sum(), 1))
+    return picture, mask, Detection(mesh.name, 1.0, pose=pose, box=(left, top, width, height), visible=visible)
 
 
 def _mesh_view(mesh: Mesh, wings: Array, conditions: Conditions, rng: Generator) -> View:

@@ -11,7 +11,7 @@ from recog.sources import PointCloud, ReferenceViews, Source
 from recog.synth import Conditions, Sample, synthesize
 from recog.testing.objects import random_cloud, random_mesh, reference_views
 
-__all__ = ["cameras", "meshes", "point_clouds", "point_models", "rotations", "scenes"]
+__all__ = ["cameras", "meshes", "photographs", "point_clouds", "point_models", "rotations", "scenes"]
 
 _SEEDS = st.integers(0, 2**32 - 1)
 _GENERATORS = _SEEDS.map(np.random.default_rng)
@@ -69,5 +69,28 @@ def scenes(
         noise=draw(st.floats(0, noise)),
         occlusion=draw(st.floats(0, occlusion)),
         clutter=draw(st.integers(0, clutter)),
+    )
+    return next(synthesize(model, 1, draw(_SEEDS), conditions))
+
+
+@st.composite
+def photographs(
+    draw: st.DrawFn,
+    model: Mesh,
+    camera: Camera | None = None,
+    *,
+    noise: float = 0,
+    occlusion: float = 0,
+    clutter: int = 0,
+) -> Sample:
+    """A photograph of a mesh, as `.data` with its `.mask` and `.truth`, spoiled by about so much at most."""
+    conditions = Conditions(
+        size=None if camera else _SIZE,
+        camera=camera,
+        extent=(0.5, 0.8),
+        noise=draw(st.floats(0, noise)),
+        occlusion=draw(st.floats(0, occlusion)),
+        clutter=draw(st.integers(0, clutter)),
+        photograph=True,
     )
     return next(synthesize(model, 1, draw(_SEEDS), conditions))

@@ -27,6 +27,14 @@ def test_a_clean_scene_is_its_truth_drawn(mesh, camera, data):
     assert (sample.data == silhouette(mesh, sample.truth.detections[0].pose, (320, 240), camera)).all()
 
 
+@given(strategies.meshes(), st.none() | strategies.cameras(), st.data())
+def test_a_photograph_shows_its_object_where_the_truth_says(mesh, camera, data):
+    sample = data.draw(strategies.photographs(mesh, camera, noise=3, clutter=2))
+    whole = silhouette(mesh, sample.truth.detections[0].pose, (320, 240), camera)
+    assert sample.scene.photograph.shape == (240, 320, 3)
+    assert (sample.mask != whole).sum() <= 0.02 * whole.sum()
+
+
 @given(strategies.point_models() | strategies.point_clouds(), st.data())
 def test_a_scene_of_points_is_spoiled_no_more_than_asked(model, data):
     sample = data.draw(strategies.scenes(checked(model), noise=0.5, occlusion=0.3, clutter=10))
