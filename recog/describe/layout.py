@@ -39,6 +39,11 @@ def mesh_of(model: Model) -> Mesh:
     return Mesh(model.name, model.arrays["vertices"].astype(float) * radius + centre, model.arrays["faces"])
 
 
+def is_mesh(model: Model) -> bool:
+    """False for posed views, whose visual hull says nothing of the inside of their silhouettes."""
+    return bool(model.info["kind"] == "mesh")
+
+
 def surface_of(model: Model) -> Surface:
     """What photographs are compared with."""
     arrays, prefix = model.arrays, "surface_" if "surface_faces" in model.arrays else ""

@@ -57,12 +57,13 @@ class Outline:
         return cls(points, starts, coarse, fine, length, noise_scale, noise_scale / pixel, roughness, viewport, is_cut)
 
     @property
+    def area(self) -> float:
+        return float(loop_moments(self.points, self.starts)[:, 0].sum())
+
+    @property
     def is_shape(self) -> bool:
         """False for a line one pixel wide."""
-        return bool(
-            loop_moments(self.points, self.starts)[:, 0].sum()
-            > _LEAST_WIDTH * self.length * self.noise_scale / self.noise_pixels / 2
-        )
+        return self.area > _LEAST_WIDTH * self.length * self.noise_scale / self.noise_pixels / 2
 
     @property
     def size(self) -> float:

@@ -76,8 +76,7 @@ def fit_light(
             columns[cue, 2, k] = samples[SLOPES_Y + cue, k] * length
     light = _solve(columns, weights, work[SEEN + TENSOR], total)
     for k in range(count):
-        work[SEEN + BRIGHTNESS, k] = columns[CUES, 0, k]
-        value = x = y = f32(0)
+        value, x, y = work[SEEN + BRIGHTNESS, k] - columns[CUES, 0, k], f32(0), f32(0)  # from the mean
         for cue in range(CUES):
             gain = f32(light[cue])
             value, x, y = value + gain * columns[cue, 0, k], x + gain * columns[cue, 1, k], y + gain * columns[cue, 2, k]

@@ -1,12 +1,9 @@
 """All that a photograph is compared with, of one model from one side."""
 
-from functools import cached_property
-
 import attrs
-import numpy as np
 
 from recog.arrays import Array
-from recog.render.appearance import Drawing, Surface, draw, surface_samples
+from recog.render.appearance import Surface, draw, surface_samples
 from recog.render.contours import scan_contour, view_vertices
 from recog.render.edges import inner_edges
 
@@ -30,6 +27,7 @@ class View:
     edges: Array
     samples: Array
     pixel: float
+    is_coloured: bool
 
     @property
     def cell(self) -> float:
@@ -37,11 +35,18 @@ class View:
         return (_STRIDE * self.pixel) ** 2
 
 
-def render_view(
-    surface: Surface, adjacency: Array, rotation: Array, eye: tuple[float, float, float], zoom: float, spacing: float
-) -> View:
-    """With `zoom` pixels a unit, and contour points `spacing` pixels apart."""
-    drawing = draw(surface, rotation, eye, zoom, BLUR)
-    contour = scan_contour(*view_vertices(surface.vertices, rotation, eye, zoom)[:2], adjacency, spacing)
-    contour = contour[:, :: contour.shape[1] // _MOST_CONTOUR_POINTS + 1].copy()
-    return View(rotation.ravel().copy(), contour, inner_edges(drawing), surface_samples(drawing, _STRIDE), 1 / zoom)
+@attrs.frozen(eq=False)
+class Renderer:
+    """Draws one model. Its contours come from the mesh of `vertices` and `adjacency`, which keeps them best."""
+
+    surface: Surface
+    vertices: Array
+    adjacency: Array
+
+    def view(self, rotation: Array, eye: tuple[float, float, float], zoom: float, spacing: float) -> View:
+        """With `zoom` pixels a unit, and contour points `spacing` pixels apart. For `eye`, see `view_vertices`."""
+        drawing = draw(self.surface, rotation, eye, zoom, BLUR)
+        contour = scan_contour(*view_vertices(self.vertices, rotation, eye, zoom)[:2], self.adjacency, spacing)
+        contour = contour[:, :: contour.shape[1] // _MOST_CONTOUR_POINTS + 1].copy()
+        inside = inner_edges(drawing), surface_samples(drawing, _STRIDE)
+        return View(rotation.ravel().copy(), contour, *inside, 1 / zoom, bool(len(self.surface.colours)))

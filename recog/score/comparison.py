@@ -1,4 +1,4 @@
-"""Measuring how a view, in a pose, agrees with a photograph and its mask."""
+"""Measuring how views of models, each in a pose, agree with a photograph and its mask."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,147 +10,190 @@ from recog.arrays import Array
 from recog.geometry.rows import SCALE
 from recog.jit import kernel, subkernel
 from recog.outlines.outline import Outline
-from recog.pictures.crop import BRIGHTNESS, INNER, LIKELY, OTHER, OUTSIDE, OWN, SLOPE_X, SLOPE_Y, TENSOR, Crop, Grid, sample
+from recog.pictures.crop import LIKELY, OTHER, OUTSIDE, OWN, Crop, Grid, sample
 from recog.refine.contour import DISTANCE, MODEL_NX, MODEL_NY, SCENE_NX, SCENE_NY, Loss, match_contour, workspace
 from recog.refine.gauss_newton import MAGNIFIED, TERM_ROWS, U, V, project
-from recog.refine.shading import PREDICTED, PREDICTED_X, PREDICTED_Y, ROWS, SEEN, fit_light
-from recog.render.appearance import ALBEDO, BLUE, CUES, HOLLOW, NZ, RED, SLOPES_X, SLOPES_Y, VALUES
+from recog.refine.shading import ROWS, fit_light
 from recog.render.contours import NX, NY, WEIGHT
-from recog.render.edges import CHANNEL_GAINS
 from recog.render.views import BLUR, View
+from recog.score.interior import Interior, compare_interior
 
 f32 = np.float32
-NAMES = """area inside outside behind alike  vv vp pp  gg gp qq  cg cp cq  tt tm mm  ss sm s2 m1 m2
- lz lh la  bs rs us bm rm um  cc cm km  cost s07 s15 s3 hull m07 m15 m3 cov medge hedge hcount iedge icount sn wsum""".split()
-Comparison = NamedTuple("Comparison", [(n, Array) for n in NAMES])
+_TIGHT, _NEAR, _LOOSE = 0.7, 1.5, 3.0  # pixels within which two outlines agree
+
+
+class Areas(NamedTuple):
+    """Of a model's silhouette, in scene units squared.
+
+    Attributes:
+        inside, outside: On the object's mask; beyond the picture.
+        behind, alike: Of the rest, on other masks; or else in the object's own colours.
+    """
+
+    whole: Array
+    inside: Array
+    outside: Array
+    behind: Array
+    alike: Array
+
+
+class Outlines(NamedTuple):
+    """How the model's occluding contour and the mask's outline agree.
+
+    Attributes:
+        cost: The mean robust cost, in pixels.
+        tight, near, parallel: The shares of the outline that the contour follows: closely, roughly, and in direction.
+        convex: The share that it follows of the outline's convex parts, which an occluder seldom makes.
+        followed, visible: The shares of the contour within the picture that the outline follows: closely, and loosely.
+        covered: The share of it that runs through the mask.
+        edges, hidden_edges: The photograph's edges along it, where it is visible and where it is not.
+    """
+
+    cost: Array
+    tight: Array
+    near: Array
+    parallel: Array
+    convex: Array
+    followed: Array
+    visible: Array
+    covered: Array
+    edges: Array
+    hidden_edges: Array
+
+
+class Comparison(NamedTuple):
+    """Each array has a value for each pose.
+
+    Attributes:
+        inner_edges, inner_length: The photograph's edges along the model's inner ones, summed; and their length.
+        mask_area: In scene units squared.
+        pixel: In scene units.
+        coloured: Whether the model has colours; `in_colour`, whether the photograph has too.
+    """
+
+    areas: Areas
+    outlines: Outlines
+    interior: Interior
+    inner_edges: Array
+    inner_length: Array
+    mask_area: float
+    pixel: float
+    coloured: Array
+    in_colour: Array
 
 
 def compare(views: Sequence[View], poses: Array, outline: Outline, crop: Crop, loss: Loss) -> Comparison:
-    table, spread, scene = np.zeros((len(poses), len(NAMES))), outline.viewport.spread, outline.fine
-    hull = cv2.convexHull(np.ascontiguousarray(scene[:2].T))[:, 0]
+    spread, scene, convex, table = outline.viewport.spread, outline.fine, _convex(outline, crop.pixel), []
+    for view, pose in zip(views, poses, strict=True):
+        placed, blur = (view.base, pose, spread, crop.grid, crop.cover), BLUR * view.pixel * pose[SCALE]
+        areas, interior = _surface(view.samples, *placed, crop.interior(blur), blur, view.cell)
+        outlines = _outlines(view.contour, *placed, crop.edges, scene, convex, loss, crop.pixel)
+        table.append((areas, outlines, interior, _inner_edges(view.edges, *placed, crop.inner_edges)))
+    areas, outlines, interior, inner = (np.array(rows).T for rows in zip(*table, strict=True))
+    coloured = np.array([view.is_coloured for view in views])
+    parts = Areas(*areas), Outlines(*outlines), Interior(*interior)
+    return Comparison(*parts, inner[0], inner[1], outline.area, crop.pixel, coloured, coloured & (not crop.is_grey))
+
+
+def _convex(outline: Outline, pixel: float) -> Array:
+    """From 1 for each of an outline's fine points that lies on its convex hull, to 0."""
+    hull = cv2.convexHull(np.ascontiguousarray(outline.fine[:2].T))[:, 0]
     sides = np.roll(hull, -1, 0) - hull
     normals = sides[:, ::-1] * (1, -1) / (np.linalg.norm(sides, axis=1, keepdims=True) + 1e-9)
-    depth = abs(normals @ scene[:2] - (normals * hull).sum(1, keepdims=True)).min(0)
-    convex = np.exp(-0.5 * (depth / (1.5 * crop.pixel)) ** 2).astype(f32)
-    for view, pose, out in zip(views, poses, table, strict=True):
-        blur = BLUR * view.pixel * pose[SCALE]
-        _surface(view.samples, view.base, pose, crop.interior(blur), crop.cover, crop.grid, spread, blur, view.cell, out)
-        _contours(view.contour, view.edges, view.base, pose, scene, convex, crop.edges, crop.inner_edges, crop.cover, crop.grid, spread, loss, crop.pixel, out[34:])
-    return Comparison(*table.T)
+    depths = abs(normals @ outline.fine[:2] - (normals * hull).sum(1, keepdims=True)).min(0)
+    return np.asarray(np.exp(-0.5 * (depths / (_NEAR * pixel)) ** 2), f32)
 
 
 @kernel
-def _surface(samples, base, pose, interior, cover, grid, spread, blur, cell, out):
-    count, at = samples.shape[1], np.empty(4, f32)
-    work = np.empty((ROWS, count), f32)
-    light, (a, b, d, e) = fit_light(samples, base, pose, interior, grid, spread, blur, work)
-    area = inside = outside = behind = alike = 0.0
-    for k in range(count):
+def _surface(
+    samples: Array,
+    base: Array,
+    pose: Array,
+    spread: float,
+    grid: Grid,
+    cover: Array,
+    interior: Array,
+    blur: float,
+    cell: float,
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """The fields of `Areas` and of `Interior`."""
+    work, at = np.empty((ROWS, samples.shape[1]), f32), np.empty(4, f32)
+    light, turn = fit_light(samples, base, pose, interior, grid, spread, blur, work)
+    whole = inside = outside = behind = alike = 0.0
+    for k in range(samples.shape[1]):
         sample(cover, grid, work[U, k], work[V, k], at)
         size = cell * (pose[SCALE] * work[MAGNIFIED, k]) ** 2
-        rest = size * (1 - at[OWN]) * (1 - at[OUTSIDE])
-        area += size
-        inside += size * at[OWN] * (1 - at[OUTSIDE])
-        outside += size * at[OUTSIDE]
-        behind += rest * at[OTHER]
-        alike += rest * (1 - at[OTHER]) * at[LIKELY]
-    out[0], out[1], out[2], out[3], out[4] = area, inside, outside, behind, alike
-    length = f32(blur / pose[SCALE])
-    total = f32(1e-6)
-    vv = vp = pp = gg = gp = qq = f32(0)
-    for k in range(count):
-        w, v, p = work[SEEN + INNER, k], work[SEEN + BRIGHTNESS, k], work[PREDICTED, k]
-        x, y, px, py = work[SEEN + SLOPE_X, k], work[SEEN + SLOPE_Y, k], work[PREDICTED_X, k], work[PREDICTED_Y, k]
-        total += w
-        vv, vp, pp = vv + w * v * v, vp + w * v * p, pp + w * p * p
-        gg, gp, qq = gg + w * (x * x + y * y), gp + w * (x * px + y * py), qq + w * (px * px + py * py)
-    cg = cp = cq = tt = tm = mm = ss = sm = s2 = m1 = m2 = f32(0)
-    seen_scale, predicted_scale = f32(0.3) * gg / total + f32(1e-5), f32(0.3) * qq / total + f32(1e-5)
-    for k in range(count):
-        w = work[SEEN + INNER, k]
-        x, y, px, py = work[SEEN + SLOPE_X, k], work[SEEN + SLOPE_Y, k], work[PREDICTED_X, k], work[PREDICTED_Y, k]
-        g, q = x * x + y * y, px * px + py * py
-        cg, cq = cg + w * g / (g + seen_scale), cq + w * q / (q + predicted_scale)
-        cp += w * (x * px + y * py) / np.sqrt((g + seen_scale) * (q + predicted_scale))
-        xx = xy = yy = f32(0)
-        for cue in range(CUES):
-            sx, sy = samples[SLOPES_X + cue, k], samples[SLOPES_Y + cue, k]
-            gain = CHANNEL_GAINS[cue] * length
-            dx, dy = gain * (a * sx + b * sy), gain * (d * sx + e * sy)
-            xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
-        unit = f32(1) / (xx + yy + f32(0.07**2))
-        t0, t1, t2 = (xx + yy) * unit, (xx - yy) * unit, f32(2) * xy * unit
-        s0, s1, s_2 = work[SEEN + TENSOR, k], work[SEEN + TENSOR + 1, k], work[SEEN + TENSOR + 2, k]
-        tt, tm, mm = tt + w * (s1 * s1 + s_2 * s_2), tm + w * (s1 * t1 + s_2 * t2), mm + w * (t1 * t1 + t2 * t2)
-        ss, sm, s2, m1, m2 = ss + w * s0, sm + w * s0 * t0, s2 + w * s0 * s0, m1 + w * t0, m2 + w * t0 * t0
-    k = 5
-    for value in (vv, vp, pp, gg, gp, qq, cg, cp, cq, tt, tm, mm, ss, sm, s2, m1, m2):
-        out[k] = value / total
-        k += 1
-    out[22], out[23], out[24] = light[NZ], light[HOLLOW], light[ALBEDO]
-    for channel in range(3):
-        seen = model = f32(0)
-        cc = cm = km = f32(0)
-        for k in range(count):
-            w, s, m = work[SEEN + INNER, k], work[SEEN + channel, k], samples[VALUES + ALBEDO + channel, k]
-            seen, model = seen + w * s, model + w * m
-            cc, cm, km = cc + w * s * s, cm + w * s * m, km + w * m * m
-        seen, model = seen / total, model / total
-        out[25 + channel], out[28 + channel] = seen, model
-        if channel:
-            out[31] += cc / total - seen * seen
-            out[32] += cm / total - seen * model
-            out[33] += km / total - model * model
-    out[49] = total
+        shown = size * (1 - at[OUTSIDE])
+        whole, inside, outside = whole + size, inside + shown * at[OWN], outside + size - shown
+        behind += shown * (1 - at[OWN]) * at[OTHER]
+        alike += shown * (1 - at[OWN]) * (1 - at[OTHER]) * at[LIKELY]
+    return (whole, inside, outside, behind, alike), compare_interior(samples, work, light, turn, blur / pose[SCALE])
 
 
 @kernel
-def _contours(contour, inner, base, pose, scene, convex, edges, inner_edges, cover, grid, spread, loss, pixel, out):
-    n, m = contour.shape[1], scene.shape[1]
-    if not n:
-        return
-    work, at = workspace(n + m), np.empty(4, f32)
-    out[0] = match_contour(contour, base, scene, pose, spread, loss, work, np.empty(n + m, np.int32)) / pixel
-    hull = 1e-6
-    for j in range(m):
-        k = n + j
-        d2 = (work[DISTANCE, k] / pixel) ** 2
-        turn = work[MODEL_NX, k] * work[SCENE_NX, k] + work[MODEL_NY, k] * work[SCENE_NY, k]
-        facing = max(turn, 0) ** 2
-        out[1] += facing / (1 + d2 / 0.5) / m
-        out[2] += facing / (1 + (d2 / 2.25) ** 2) / m
-        out[3] += facing / (1 + (d2 / 9) ** 2) / m
-        out[4] += convex[j] * facing / (1 + (d2 / 2.25) ** 2)
-        out[14] += facing**4 / (1 + (d2 / 4) ** 2) / m
-        hull += convex[j]
-    out[4] /= hull
-    total = 1e-6
-    for k in range(n):
-        sample(cover, grid, work[U, k], work[V, k], at)
-        w = contour[WEIGHT, k] * (1 - at[OUTSIDE])
-        d2 = (work[DISTANCE, k] / pixel) ** 2
-        near = 1 / (1 + (d2 / 9) ** 2)
-        total += w
-        out[5] += w / (1 + d2 / 0.5)
-        out[6] += w / (1 + (d2 / 2.25) ** 2)
-        out[7] += w * near
-        out[8] += w * (1 - near) * at[OWN]
-        free = w * (1 - near) * (1 - at[OTHER])
-        nx, ny = work[MODEL_NX, k], work[MODEL_NY, k]
-        sample(edges, grid, work[U, k], work[V, k], at)
-        aligned = (nx * nx - ny * ny) * at[1] + 2 * nx * ny * at[2]
-        out[9] += w * near * aligned
-        out[10] += free * aligned
-        out[11] += free
-    for j in range(5, 12):
-        out[j] /= total
-    count = inner.shape[1]
-    work = np.empty((TERM_ROWS, count), f32)
-    a, b, d, e = project(inner, count, base, pose, spread, work)
+def _outlines(
+    contour: Array,
+    base: Array,
+    pose: Array,
+    spread: float,
+    grid: Grid,
+    cover: Array,
+    tensors: Array,
+    scene: Array,
+    convex: Array,
+    loss: Loss,
+    pixel: float,
+) -> tuple[float, ...]:
+    """The fields of `Outlines`."""
+    count, points = contour.shape[1], scene.shape[1]
+    if not count:
+        return loss.extra / pixel, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
+    work, at = workspace(count + points), np.empty(4, f32)
+    cost = match_contour(contour, base, scene, pose, spread, loss, work, np.empty(count + points, np.int32))
+    tight = near = parallel = on_hull = 0.0
+    for k in range(count, count + points):
+        distance = work[DISTANCE, k] / pixel
+        facing = max(work[MODEL_NX, k] * work[SCENE_NX, k] + work[MODEL_NY, k] * work[SCENE_NY, k], 0) ** 2
+        tight += facing / (1 + (distance / _TIGHT) ** 2) / points
+        near += facing * _within(distance, _NEAR) / points
+        parallel += facing**4 * _within(distance, _NEAR) / points
+        on_hull += facing * _within(distance, _NEAR) * convex[k - count]
+    total, followed, visible, covered, edges, hidden_edges = 1e-6, 0.0, 0.0, 0.0, 0.0, 0.0
     for k in range(count):
         sample(cover, grid, work[U, k], work[V, k], at)
-        w = inner[WEIGHT, k] * at[OWN]
-        nx, ny = a * inner[NX, k] + b * inner[NY, k], d * inner[NX, k] + e * inner[NY, k]
-        sample(inner_edges, grid, work[U, k], work[V, k], at)
-        out[12] += w * ((nx * nx - ny * ny) * at[1] + 2 * nx * ny * at[2])
-        out[13] += w
+        weight, distance = contour[WEIGHT, k] * (1 - at[OUTSIDE]), work[DISTANCE, k] / pixel
+        seen, own, other = _within(distance, _LOOSE), at[OWN], at[OTHER]
+        edge = _edge_along(tensors, grid, work[U, k], work[V, k], work[MODEL_NX, k], work[MODEL_NY, k], at)
+        total, followed = total + weight, followed + weight / (1 + (distance / _TIGHT) ** 2)
+        visible, covered = visible + weight * seen, covered + weight * (1 - seen) * own
+        edges, hidden_edges = edges + weight * seen * edge, hidden_edges + weight * (1 - seen) * (1 - other) * edge
+    of_outline = cost / pixel, tight, near, parallel, on_hull / (convex.sum() + 1e-6)
+    return of_outline + (followed / total, visible / total, covered / total, edges / total, hidden_edges / total)  # noqa: RUF005
+
+
+@kernel
+def _inner_edges(
+    points: Array, base: Array, pose: Array, spread: float, grid: Grid, cover: Array, tensors: Array
+) -> tuple[float, float]:
+    work, at = np.empty((TERM_ROWS, points.shape[1]), f32), np.empty(4, f32)
+    a, b, d, e = project(points, points.shape[1], base, pose, spread, work)
+    found = length = 0.0
+    for k in range(points.shape[1]):
+        sample(cover, grid, work[U, k], work[V, k], at)
+        weight, nx, ny = points[WEIGHT, k] * at[OWN], points[NX, k], points[NY, k]
+        found += weight * _edge_along(tensors, grid, work[U, k], work[V, k], a * nx + b * ny, d * nx + e * ny, at)
+        length += weight
+    return found, length
+
+
+@subkernel
+def _within(distance: float, reach: float) -> float:
+    """A soft test: 1 well within reach, and 0 well beyond."""
+    return 1 / (1 + (distance / reach) ** 4)
+
+
+@subkernel
+def _edge_along(tensors: Array, grid: Grid, u: float, v: float, nx: float, ny: float, at: Array) -> float:
+    """From 1 for a strong edge with this normal, through 0 for none, to -1 for one across it."""
+    sample(tensors, grid, u, v, at)
+    return float((nx * nx - ny * ny) * at[1] + 2 * nx * ny * at[2])

@@ -34,12 +34,11 @@ class Silhouettes:
 
 class _Matcher:
     def __init__(self, models: ModelSet, options: Options) -> None:
-        pruner = Pruner(models, options)
-        self._stages = Stages(models, options, ViewRetriever(models, pruner), MaskVerifier(models, options, pruner))
+        self._stages = Stages.of(models, options)
 
     def search(self, scene: Scene) -> SilhouetteSearch | None:
         regions = scene.regions or (() if scene.photograph is None or scene.masked else segment(scene.photograph))
         if not regions:
             return None
         self._stages.options.check_camera(scene.camera is not None)
-        return SilhouetteSearch(self._stages, Schedule(scene, regions, self._stages.models))
+        return SilhouetteSearch(self._stages, scene, regions)

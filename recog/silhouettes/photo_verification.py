@@ -1,0 +1,140 @@
+"""From rough poses on a mask to a few that are refined and ranked on the photograph behind it.
+
+Hundreds of poses are screened by coarse views. The best are refined by those and screened again; the few that are left
+are refined by views of their own.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
+
+import attrs
+import numpy as np
+
+from recog.arrays import Array
+from recog.describe.layout import is_mesh
+from recog.geometry import rows
+from recog.models import ModelSet
+from recog.options import Options
+from recog.outlines.outline import Outline
+from recog.pictures.crop import Crop
+from recog.refine.contour import ContourTerm, Truncation
+from recog.refine.gauss_newton import Stiffness, Term, minimise
+from recog.refine.lines import LineTerm
+from recog.refine.shading import ShadingTerm
+from recog.render.views import View
+from recog.retrieve.pruning import Pruner
+from recog.score.comparison import compare
+from recog.score.photographs import RANKING, SCREENING, features
+from recog.score.weights import shipped_weights
+from recog.silhouettes.verification import Alignment, exact_loss
+from recog.silhouettes.viewing import Viewer
+
+# Takes the name of a ranking, and models, poses and their features; gives their merits.
+Ranker: TypeAlias = Callable[[str, Array, Array, Mapping[str, Array]], Array]
+
+_TRUNCATION = Truncation(1.0, 1.0, 1.0, 6.0)  # in noise scales: a mask may be wrong in any way, but seldom adds much
+_SAME_BASIN = 8.0  # degrees: of poses this close, refinement needs only one
+_SCREENED, _REFINED = 40, 10  # poses that pass each screening
+_COARSE_DRAWINGS, _COARSE_STEPS = 2, 2
+_REACHES, _STEPS = (5.0, 3.0), 4  # for each drawing, how many pixels away an edge is looked for; and its steps
+_OUTER_EDGES, _INNER_EDGES, _REGIONS, _SHADING = 0.5, 0.3, 0.5, 2.0  # weights of the terms, beside the mask's 1
+_ROUGH_COST = 0.2  # in noise scales: a mask that fits better than a segmenter's does counts for more
+_DILATION = 1.0  # the photograph shows the true edge, so a mask's own error is held fairly firmly
+_CONTOUR_SPACING = 1.25  # in gaps of the loss
+
+
+@attrs.frozen(eq=False)
+class Match:
+    """A pose refined on a photograph. Of two for one object, the difference of `merit` is the log of their odds."""
+
+    model: int
+    estimator: str
+    pose: Array
+    proposed: Array
+    features: Mapping[str, float]
+    merit: float
+    visible: float
+
+
+def shipped_ranker(name: str, models: Array, poses: Array, values: Mapping[str, Array]) -> Array:
+    return np.asarray(shipped_weights(name).log_odds(values))  # type: ignore[arg-type]
+
+
+@attrs.frozen(eq=False)
+class PhotoVerifier:
+    models: ModelSet
+    options: Options
+    pruner: Pruner
+    viewer: Viewer
+    ranker: Ranker = shipped_ranker
+
+    def matches(self, outline: Outline, crop: Crop, starts: Sequence[Alignment], known: Sequence[Match]) -> list[Match]:
+        """What becomes of the most promising `starts`, save those that would only repeat a `known` match."""
+        starts = [start for start in starts if is_mesh(self.models[start.model])]
+        if not starts:
+            return []
+        models, poses = np.array([each.model for each in starts]), np.array([each.pose for each in starts])
+        poses[:, rows.DILATION], which = 0, np.arange(len(starts))
+        kept = self._screened(models, poses, outline, crop, _SCREENED, ())
+        models, poses, which = models[kept], poses[kept], which[kept]
+        for _ in range(_COARSE_DRAWINGS):
+            views = self.viewer.coarse(models, poses, outline.viewport.spread)
+            self._minimise(poses, views, outline, crop, None, _COARSE_STEPS)
+        kept = self._screened(models, poses, outline, crop, _REFINED, known)
+        return self.refined([starts[k] for k in which[kept]], poses[kept], outline, crop, _REACHES)
+
+    def refined(
+        self, starts: Sequence[Alignment], poses: Array, outline: Outline, crop: Crop, reaches: Sequence[float]
+    ) -> list[Match]:
+        """The matches that `poses`, one for each start, lead to."""
+        if not starts:
+            return []
+        models, viewport, loss = np.array([each.model for each in starts]), outline.viewport, exact_loss(outline, _TRUNCATION)
+        if self.pruner.scale_stiffness:
+            poses[:, rows.SCALE] = self.pruner.scales(models, viewport)
+        for reach in reaches:
+            views = self.viewer.exact(models, poses, viewport.spread, crop.grid[2], _CONTOUR_SPACING * loss.gap)
+            self._minimise(poses, views, outline, crop, reach * crop.pixel, _STEPS)
+        comparison = compare(views, poses, outline, crop, loss)
+        values = features(comparison)
+        merits, table = self.ranker(RANKING, models, poses, values), np.array(list(values.values())).T.tolist()
+        allowed = self.pruner.allow(models, poses, viewport, rough=False) if self.pruner.given else np.isfinite(merits)
+        visible = comparison.outlines.visible * (1 - values["area_beyond_picture"])
+        return [
+            Match(each.model, each.estimator, poses[k], each.proposed, dict(zip(values, table[k], strict=True)), merits[k], visible[k])
+            for k, each in enumerate(starts)
+            if allowed[k]
+        ]
+
+    def _screened(
+        self, models: Array, poses: Array, outline: Outline, crop: Crop, most: int, known: Sequence[Match]
+    ) -> Array:
+        """The rows of the best distinct poses."""
+        views = self.viewer.coarse(models, poses, outline.viewport.spread)
+        values = features(compare(views, poses, outline, crop, exact_loss(outline, _TRUNCATION)))
+        best = rows.distinct(models, poses, np.argsort(-self.ranker(SCREENING, models, poses, values)), _SAME_BASIN, most)
+        if not known:
+            return best
+        models, poses = np.r_[[each.model for each in known], models], np.r_[[each.pose for each in known], poses]
+        order = np.r_[: len(known), best + len(known)]
+        fresh = rows.distinct(models, poses, order, _SAME_BASIN, len(order)) - len(known)
+        return np.asarray(fresh[fresh >= 0])
+
+    def _minimise(
+        self, poses: Array, views: Sequence[View], outline: Outline, crop: Crop, reach: float | None, steps: int
+    ) -> None:
+        """By the mask and the shading and, if there is a `reach`, by edges and colours too."""
+        spread = outline.viewport.spread
+        mask = ContourTerm(outline.fine, views, spread, exact_loss(outline, _TRUNCATION))
+        trust = 1.0
+        if reach is not None:
+            least = minimise(poses, [mask], spread, self._stiffness, 1).min()
+            trust = min(least / (_ROUGH_COST * outline.noise_scale), 1) ** 2
+        terms: list[Term] = [mask, ShadingTerm(crop, views, spread, trust * _SHADING)]
+        if reach is not None:
+            terms.append(LineTerm(crop, views, spread, reach, trust * _OUTER_EDGES, trust * _INNER_EDGES, trust * _REGIONS))
+        minimise(poses, terms, spread, self._stiffness, steps)
+
+    @property
+    def _stiffness(self) -> Stiffness:
+        return Stiffness(_DILATION, self.pruner.scale_stiffness)
