@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import attrs
 import cv2
@@ -12,6 +13,7 @@ from recog.errors import InputError
 
 _DISTORTION_LENGTHS = (0, 4, 5, 8, 12, 14)
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
+_MOST_MISS = 1  # pixels between a pixel and the projection of its ray
 
 
 def _coefficients(values: Iterable[float] | Array) -> tuple[float, ...]:
@@ -20,7 +22,10 @@ def _coefficients(values: Iterable[float] | Array) -> tuple[float, ...]:
 
 @attrs.frozen
 class Camera:
-    """Focal lengths and principal point in pixels, OpenCV's distortion coefficients, and (width, height) if known."""
+    """Focal lengths and principal point in pixels, OpenCV's distortion coefficients, and (width, height) if known.
+
+    A `fisheye` has the model of `cv2.fisheye`, whose distortion is k1 to k4.
+    """
 
     fx: float = attrs.field(converter=float)
     fy: float = attrs.field(converter=float)
@@ -28,12 +33,15 @@ class Camera:
     cy: float = attrs.field(converter=float)
     distortion: tuple[float, ...] = attrs.field(default=(), converter=_coefficients)
     size: tuple[int, int] | None = None
+    fisheye: bool = attrs.field(default=False, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if not all(map(math.isfinite, (self.fx, self.fy, self.cx, self.cy, *self.distortion))):
             raise InputError("the camera has a value that is not a finite number")
         if min(self.fx, self.fy) <= 0:
             raise InputError(f"the focal length must be positive, not {min(self.fx, self.fy):g}")
+        if self.fisheye and len(self.distortion) not in (0, 4):
+            raise InputError(f"a fisheye's distortion needs 4 values, not {len(self.distortion)}")
         if len(self.distortion) not in _DISTORTION_LENGTHS:
             raise InputError(f"distortion needs 4, 5, 8, 12 or 14 values, not {len(self.distortion)}")
 
@@ -42,29 +50,53 @@ class Camera:
         """K, the 3 x 3 intrinsic matrix."""
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
+    @property
+    def distorted(self) -> bool:
+        """Whether `matrix` alone does not give the projection."""
+        return self.fisheye or any(self.distortion)
+
     def project(self, points: Array) -> Array:
         """Pixels (n, 2) of points (n, 3) in the camera's frame."""
-        if not any(self.distortion):
+        if not self.distorted or not len(points):
             return np.asarray(points[:, :2] / points[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy))
+        project = cv2.fisheye.projectPoints if self.fisheye else cv2.projectPoints
         still = np.zeros(3)
-        pixels, _ = cv2.projectPoints(np.array(points, float), still, still, self.matrix, np.array(self.distortion))
-        return pixels.reshape(-1, 2)
+        return np.asarray(project(_column(points), still, still, self.matrix, self._lens)[0]).reshape(-1, 2)
 
     def normalise(self, pixels: Array) -> Array:
         """Where the rays of pixels (n, 2) meet the plane z = 1, with distortion undone."""
-        if not any(self.distortion):
+        if not self.distorted or not len(pixels):
             return np.asarray((pixels - (self.cx, self.cy)) / (self.fx, self.fy))
-        source = np.array(pixels, float).reshape(-1, 1, 2)
-        rays = cv2.undistortPoints(source, self.matrix, np.array(self.distortion), criteria=_UNDISTORT_UNTIL)
-        rays = rays.reshape(-1, 2)
-        if len(rays):  # a strong barrel folds over towards the corners, and OpenCV then gives any answer
-            rows = [
-                *source[:, 0].argmin(0),
-                *source[:, 0].argmax(0),
-                np.abs(source[:, 0] - (self.cx, self.cy)).sum(1).argmax(),
-            ]
-            misses = np.abs(self.project(np.c_[rays[rows], np.ones(len(rows))]) - source[rows, 0]).sum(1)
-            if not misses.max() < 1:
-                x, y = source[rows[misses.argmax()], 0]
-                raise InputError(f"the camera's distortion cannot be undone at pixel ({x:.0f}, {y:.0f})")
+        pixels = np.asarray(pixels, float)
+        rays = self._rays(pixels)
+        farthest = np.square((pixels - (self.cx, self.cy)) / (self.fx, self.fy)).sum(1).argmax()
+        rows = [*pixels.argmin(0), *pixels.argmax(0), farthest]
+        if not (exact := self._meet(rays[rows], pixels[rows])).all():
+            x, y = pixels[rows[exact.argmin()]]
+            raise InputError(f"the camera's distortion cannot be undone at pixel ({x:.0f}, {y:.0f})")
         return rays
+
+    def invertible(self, pixels: Array) -> Array:
+        """Whether `normalise` takes each pixel: not where a barrel folds over, or a fisheye sees past 90 degrees."""
+        if not self.distorted or not len(pixels):
+            return np.ones(len(pixels), bool)
+        return self._meet(self._rays(pixels), pixels)
+
+    @property
+    def _lens(self) -> Array:
+        return np.array(self.distortion or (0.0,) * 4)
+
+    def _rays(self, pixels: Array) -> Array:
+        """Where the distortion cannot be undone, OpenCV gives any answer."""
+        # OpenCV 5 merged undistortPointsIter into undistortPoints.
+        ordinary = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+        undistort: Any = cv2.fisheye.undistortPoints if self.fisheye else ordinary
+        rays = undistort(_column(pixels), self.matrix, self._lens, R=None, P=None, criteria=_UNDISTORT_UNTIL)
+        return np.asarray(rays).reshape(-1, 2)
+
+    def _meet(self, rays: Array, pixels: Array) -> Array:
+        return np.asarray(np.abs(self.project(np.c_[rays, np.ones(len(rays))]) - pixels).sum(1) < _MOST_MISS)
+
+
+def _column(points: Array) -> Array:
+    return np.ascontiguousarray(points, float)[:, None]

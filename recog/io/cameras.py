@@ -1,29 +1,35 @@
-"""Camera files: plain JSON, BOP's, OpenCV's and ROS's."""
+"""Cameras from files. A key that could change the projection is understood, or is an error that names it."""
 
 import math
 import os
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+import attrs
 import numpy as np
-import orjson
 
-from recog.arrays import Array
 from recog.errors import InputError
 from recog.geometry.camera import Camera
+from recog.io.camera_keys import COEFFICIENTS, meanings, squeezed
+from recog.io.camera_text import parsed
 from recog.io.files import Blame, PathLike, read_text
 
 CameraLike: TypeAlias = Camera | PathLike | None
 
-# Keys are compared in lower case, without underscores, hyphens and spaces.
-_MATRIX_KEYS = ("camk", "cameramatrix", "k", "intrinsicmatrix", "mtx")
-_DISTORTION_KEY = re.compile(r"d|(cam)?dist(ortion)?(coef.*|param.*)?")
-_COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
-_OPENCV_MODELS = ("", "none", "plumb_bob", "rational_polynomial", "radtan", "opencv")
+_ORDINARY = re.compile(
+    r"none|plumbbob|rationalpolynomial|radtan[458]?|radialtangential|(full)?opencv|brown(conrady)?|(simple)?radial"
+)
+_FISHEYE = re.compile(r"(opencv)?fisheye|equi(distant)?|kannalabrandt[48]?|kb4")
+_PINHOLE = re.compile(r"(simple)?pinhole|perspective")  # may go with either kind of distortion
+_PLAIN_IF_ZERO = re.compile(r"(inverse|modified)brownconrady")  # RealSense's
+_PRODUCT = re.compile(r"(?!.*(fish|kannala|kb|rad|poly|brown|dist|theta))(?=.*[a-z]).*\d.*")  # such as D435
 _WIDEST_RAY = math.tan(math.radians(80))  # no pinhole lens sees further from its axis
 _LEAST_FOCAL_LENGTH = 10  # pixels; less is millimetres, or a share of the picture's width
 _MOST_SKEW = 1e-3  # of the focal length: under a pixel across a picture
+_MOST_TANGENTIAL = 0.05  # real lenses have a tenth of this, so larger p1 and p2 may be a fisheye's k3 and k4
+_FARTHEST_CENTRE = 0.9  # of a side; a camera for a picture twice the size has its principal point near 1
 
 
 def as_camera(value: CameraLike) -> Camera | None:
@@ -35,9 +41,9 @@ def as_camera(value: CameraLike) -> Camera | None:
 
 
 def read_camera(path: PathLike) -> Camera:
-    """The camera of a JSON, YAML or XML file. Raises InputError, naming the file."""
+    """The camera of a JSON, YAML or XML file, or of a bare 3 x 3 matrix. Raises InputError, naming the file."""
     with Blame(path, "as a camera"):
-        fields = _parsed(read_text(path).strip())
+        fields = parsed(read_text(path).strip())
         if not isinstance(fields, dict) or not fields:
             raise InputError("holds no camera")
         if not all(str(key).isdecimal() for key in fields):
@@ -49,12 +55,10 @@ def read_camera(path: PathLike) -> Camera:
 
 
 def camera_from(given: Mapping[str, Any]) -> Camera:
-    fields = {re.sub(r"[-_\s]", "", str(key)).lower(): value for key, value in given.items() if value is not None}
-    model = "fisheye" if str(fields.get("fisheyemodel")) == "1" else str(fields.get("distortionmodel", "")).lower()
-    if model not in _OPENCV_MODELS:
-        raise InputError(f"the distortion model {model!r} is not supported; undistort the pictures first")
+    fields = _Fields(given)
     fx, fy, cx, cy = _intrinsics(fields)
-    camera = Camera(fx, fy, cx, cy, _distortion(fields), _size(fields))
+    distortion, fisheye = _lens(fields)
+    camera = _windowed(Camera(fx, fy, cx, cy, distortion, _size(fields, cx, cy), fisheye=fisheye), fields)
     if min(fx, fy) < _LEAST_FOCAL_LENGTH or max(abs(cx) / fx, abs(cy) / fy) > _WIDEST_RAY:
         raise InputError(f"a focal length of {min(fx, fy):g} is impossible; give it in pixels, as cx and cy are")
     return camera
@@ -70,77 +74,146 @@ def check_size(camera: Camera | None, size: tuple[int, int] | None) -> None:
     )
 
 
-def _parsed(text: str) -> Any:
-    if text.startswith(("{", "[")):
-        return orjson.loads(text)
-    return _parsed_xml(text) if text.startswith("<") else _parsed_yaml(text)
+def check_centre(camera: Camera, size: tuple[int, int] | None) -> None:
+    """Refuse a camera that states no size, and whose principal point shows that it is for a larger picture."""
+    if camera.size is None and size and max(camera.cx / size[0], camera.cy / size[1]) > _FARTHEST_CENTRE:
+        raise InputError(
+            f"the camera's principal point ({camera.cx:g}, {camera.cy:g}) suits a larger picture than "
+            f"{size[0]} x {size[1]}; scale the camera, or for a crop state this size in it"
+        )
 
 
-def _parsed_xml(text: str) -> Any:
-    from xml.etree import ElementTree
+class _Fields:
+    """A camera file's values by their meanings. Several keys may have one meaning, if they agree."""
 
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self.entries: dict[str, dict[str, Any]] = defaultdict(dict)
+        for meaning, key, value in meanings(given):
+            self.entries[meaning][key] = value
+
+    def key(self, *wanted: str) -> str:
+        return " and ".join(key for meaning in wanted for key in self.entries[meaning])
+
+    def numbers(self, meaning: str, *counts: int) -> list[float]:
+        """Empty where no key has this meaning."""
+        first, *others = [_numbers(key, value) for key, value in self.entries[meaning].items()] or [[]]
+        if any(other != first for other in others):
+            raise InputError(f"{self.key(meaning)} differ; keep one camera in the file")
+        if first and counts and len(first) not in counts:
+            wanted = " or ".join(map(str, counts))
+            raise InputError(f"{self.key(meaning)} must be {wanted} number{'s' * (counts != (1,))}, not {len(first)}")
+        return first
+
+    def named(self, *names: str) -> dict[str, float]:
+        return {name: number for name in names for number in self.numbers(name, 1)}
+
+
+def _numbers(key: str, value: Any) -> list[float]:
     try:
-        return {node.tag: node.findtext("data", node.text) for node in ElementTree.fromstring(text)}
-    except ElementTree.ParseError as error:
-        raise ValueError(error) from None
-
-
-def _parsed_yaml(text: str) -> Any:
-    import yaml
-
-    # OpenCV's `%YAML:1.0` is no valid directive. The base loader builds only text, lists and dicts, whatever the tags.
-    try:
-        return next(yaml.load_all(re.sub(r"(?m)^%YAML.*", "", text), yaml.BaseLoader), None)
-    except yaml.YAMLError as error:
-        raise ValueError(" ".join(str(error).split())) from None
-
-
-def _numbers(fields: Mapping[str, Any], key: str) -> Array:
-    value = fields[key]
-    if isinstance(value, dict):
-        value = value["data"] if "data" in value else _distortion(value) or None
-    try:
-        numbers = np.array(value.split() if isinstance(value, str) else value, float).ravel()
+        numbers = np.array(re.findall(r"[^\s,;x\[\]()]+", value) if isinstance(value, str) else value, float).ravel()
     except (ValueError, TypeError):
         numbers = np.array([math.nan])
     if not np.isfinite(numbers).all():
-        raise InputError(f"{key} must hold finite numbers, not {str(fields[key])[:60]}")
-    return numbers
+        raise InputError(f"{key} must hold finite numbers, not {str(value)[:60]}")
+    return list(numbers.tolist())
 
 
-def _number(fields: Mapping[str, Any], key: str) -> float:
-    numbers = _numbers(fields, key)
-    if len(numbers) != 1:
-        raise InputError(f"{key} must be one number, not {len(numbers)}")
-    return float(numbers[0])
+def _intrinsics(fields: _Fields) -> list[float]:
+    """fx, fy, cx and cy."""
+    names, skews = ("fx", "fy", "cx", "cy"), fields.named("skew")
+    matrix, values = fields.numbers("matrix"), fields.named(*names)
+    if len(matrix) == 9 and matrix[2] == matrix[5] == 0 and any(matrix[6:8]):  # by columns, as Open3D writes it
+        matrix = [matrix[place] for place in (0, 3, 6, 1, 4, 7, 2, 5, 8)]
+    if len(matrix) == 9 and matrix[6:] == [0, 0, 1] and not matrix[3]:
+        skews[fields.key("matrix")], matrix = matrix[1], [matrix[place] for place in (0, 4, 2, 5)]
+    if len(matrix) == 4:  # as Kalibr writes it, too
+        for name, value in zip(names, matrix, strict=True):
+            if not math.isclose(values.get(name, value), value, abs_tol=0.5):
+                raise InputError(f"{fields.key('matrix', name)} differ; keep one camera in the file")
+            values[name] = value
+    elif matrix:
+        _lens(fields)  # an unknown model says more
+        raise InputError(f"{fields.key('matrix')} must be the matrix [fx, 0, cx, 0, fy, cy, 0, 0, 1]")
+    if "fx" not in values and (focal := fields.numbers("focal", 1, 2)):  # beside fx, it is in millimetres
+        values = {"fx": focal[0], "fy": focal[-1]} | values
+    values = dict(zip(("cx", "cy"), fields.numbers("centre", 2), strict=False)) | values
+    if missing := [name for name in names if name not in values]:
+        raise InputError(f"no {', '.join(missing)}; a camera needs fx, fy, cx and cy, or cam_K or camera_matrix")
+    for key, skew in skews.items():
+        if abs(skew) > _MOST_SKEW * abs(values["fx"]):
+            raise InputError(f"{key} gives a skew of {skew:g}, which is not supported")
+    return [values[name] for name in names]
 
 
-def _intrinsics(fields: Mapping[str, Any]) -> list[float]:
-    key = next((key for key in _MATRIX_KEYS if key in fields), None)
-    if key is None:
-        if missing := [name for name in ("fx", "fy", "cx", "cy") if name not in fields]:
-            raise InputError(f"no {', '.join(missing)}; a camera needs fx, fy, cx and cy, or cam_K or camera_matrix")
-        return [_number(fields, name) for name in ("fx", "fy", "cx", "cy")]
-    matrix = _numbers(fields, key).tolist()
-    if len(matrix) != 9 or matrix[6:] != [0, 0, 1] or matrix[3]:
-        raise InputError("the camera matrix must be fx 0 cx, 0 fy cy, 0 0 1, row by row")
-    if abs(matrix[1]) > _MOST_SKEW * abs(matrix[0]):
-        raise InputError(f"the camera matrix has a skew of {matrix[1]:g}, which is not supported")
-    return [matrix[0], matrix[4], matrix[2], matrix[5]]
+def _lens(fields: _Fields) -> tuple[list[float], bool]:
+    """The distortion coefficients, and whether they are a fisheye's."""
+    listed, named = fields.numbers("distortion"), fields.named(*COEFFICIENTS)
+    if listed and named:
+        if any(named.values()) and not all(value in listed for value in named.values() if value):
+            raise InputError(f"{fields.key('distortion', *named)} differ; keep one camera in the file")
+        named = {}
+    fisheye = _is_fisheye(fields, any(listed) or any(named.values()))
+    if fisheye:
+        radial = listed[:4] or [named.pop(name, 0) for name in ("k1", "k2", "k3", "k4")]
+        if any(listed[4:]) or any(named.values()):
+            raise InputError("a fisheye lens has the distortion k1, k2, k3 and k4, and no other")
+        return radial, True
+    four_radial = named.get("k4") and named.keys().isdisjoint({"k5", "k6"})
+    if fisheye is None and (four_radial or (len(listed) == 4 and max(map(abs, listed[2:])) > _MOST_TANGENTIAL)):
+        raise InputError('the distortion may be a fisheye\'s; add "distortion_model": "fisheye" or "opencv"')
+    if not named:
+        return listed, False
+    values = [named.get(name, 0) for name in COEFFICIENTS]
+    return next(values[:count] for count in (5, 8, 12, 14) if not any(values[count:])), False
 
 
-def _distortion(fields: Mapping[str, Any]) -> list[float]:
-    if key := next(filter(_DISTORTION_KEY.fullmatch, fields), None):
-        return list(_numbers(fields, key))
-    values = [_number(fields, name) if name in fields else 0.0 for name in _COEFFICIENTS]
-    return values if any(values[5:]) else values[:5] if fields.keys() & _COEFFICIENTS else []
+def _is_fisheye(fields: _Fields, distorted: bool) -> bool | None:
+    """None where the file does not say."""
+    said = {key: squeezed(value) not in ("0", "false", "no") for key, value in fields.entries["fisheye"].items()}
+    for key, value in (fields.entries["model"] | fields.entries["kind"]).items():
+        name = squeezed(value).removeprefix("rs2").removeprefix("distortion").removeprefix("pinhole") or "pinhole"
+        if _FISHEYE.fullmatch(name) or _ORDINARY.fullmatch(name) or (_PLAIN_IF_ZERO.fullmatch(name) and not distorted):
+            said[key] = bool(_FISHEYE.fullmatch(name))
+        elif not (_PINHOLE.fullmatch(name) or ("distortion" not in key.lower() and _PRODUCT.fullmatch(name))):
+            raise InputError(f"{key}: the lens model {value!r} is not supported; undistort the pictures first")
+    switched_on = any(said[key] for key in fields.entries["fisheye"])  # as beside nerfstudio's "OPENCV"
+    if len(set(said.values())) > 1 and not switched_on:
+        raise InputError(f"{' and '.join(said)} name different lens models")
+    return any(said.values()) if said else None
 
 
-def _size(fields: Mapping[str, Any]) -> tuple[int, int] | None:
-    for keys in (("imagewidth", "imageheight"), ("width", "height"), ("imagesize",), ("size",), ("resolution",)):
-        if all(key in fields for key in keys):
-            size = np.concatenate([_numbers(fields, key) for key in keys])
-            if len(size) != 2 or size.min() < 1:
-                raise InputError(f"{' and '.join(keys)} must give the picture's width and height in pixels")
-            return int(size[0]), int(size[1])
-    return None
+def _size(fields: _Fields, cx: float, cy: float) -> tuple[int, int] | None:
+    resolution = fields.numbers("resolution", 2, 3)[:2]
+    if resolution:  # the principal point tells which side comes first
+        offsets = [math.dist((2 * cx, 2 * cy), sides) for sides in (resolution, resolution[::-1])]
+        resolution = resolution[::-1] if 2 * offsets[1] < offsets[0] else resolution
+    sides = fields.numbers("width", 1) + fields.numbers("height", 1)
+    size, *others = [each for each in (sides, fields.numbers("size", 2), resolution) if any(each)] or [[]]
+    if size and (len(size) != 2 or min(size) < 1 or any(other != size for other in others)):
+        keys = fields.key("width", "height", "size", "resolution")
+        raise InputError(f"{keys} must give the picture's width and height in pixels")
+    return (int(size[0]), int(size[1])) if size else None
+
+
+def _windowed(camera: Camera, fields: _Fields) -> Camera:
+    """The camera of the pictures that ROS's `roi` cuts from the sensor, and its `binning` then shrinks."""
+    left = top = 0.0
+    size = camera.size
+    for key, roi in fields.entries["roi"].items():
+        if not isinstance(roi, dict) or not roi.keys() <= {"x_offset", "y_offset", "width", "height", "do_rectify"}:
+            raise InputError(f"{key} is understood only as ROS writes it; remove it if the pictures are whole")
+        left, top, width, height = (
+            _numbers(key, roi.get(name, 0))[0] for name in ("x_offset", "y_offset", "width", "height")
+        )
+        size = (int(width), int(height)) if width and height else size
+    across, down = (max([1, *fields.numbers(name, 1)]) for name in ("binning_x", "binning_y"))
+    if (left, top, across, down) == (0, 0, 1, 1):
+        return attrs.evolve(camera, size=size)
+    return attrs.evolve(
+        camera,
+        fx=camera.fx / across,
+        fy=camera.fy / down,
+        cx=(camera.cx - left + 0.5) / across - 0.5,
+        cy=(camera.cy - top + 0.5) / down - 0.5,
+        size=size and (int(size[0] / across), int(size[1] / down)),
+    )
