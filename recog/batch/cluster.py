@@ -1,5 +1,6 @@
 """Workers of a Dask cluster. They read scenes from the paths that this process sees."""
 
+import asyncio
 import logging
 import pickle
 import threading
@@ -7,12 +8,12 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import attrs
 
-from recog.batch.job import Chunk, Done, Job, WorkerDied, pack, unpack
+from recog.batch.job import Chunk, Done, Job, WorkerDied, intact, pack, unpack
 from recog.errors import PluginError, RecogError
 from recog.io import SceneEntry
 
@@ -24,25 +25,33 @@ except ImportError:
 _PREFIX = "recog-job"
 _WAIT_SECONDS = 10  # for the scheduler to answer
 _RECOUNT_SECONDS = 2.0  # how soon workers that join get their share
+_LOST = (CancelledError, asyncio.CancelledError, OSError, RuntimeError)  # how a client's calls fail without a scheduler
 _unpacking = threading.Lock()
 
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
-    """A client of the scheduler at `address`."""
+    """A client of the scheduler at `address`. Dask's own log, which tells of a lost one in tracebacks, is muted."""
+    if not logging.getLogger("recog").isEnabledFor(logging.DEBUG):
+        for name in ("distributed", "tornado", "asyncio"):
+            logging.getLogger(name).handlers = [logging.NullHandler()]
     try:
         client = distributed.Client(address, timeout=_WAIT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise RecogError(f"{address}: no Dask scheduler answers there ({error})") from None
-    with client:
+    try:
         yield client
+    finally:
+        with suppress(*_LOST):
+            client.close()  # type: ignore[no-untyped-call]
 
 
 class _Shipment(distributed.WorkerPlugin):
     """The scheduler hands a worker plugin once to each worker, also to those that join or restart later."""
 
     def __init__(self, job: Job[Any]) -> None:
-        self._library = pickle.dumps(job.recognizer.library)
+        with intact(job.recognizer.library):
+            self._library = pickle.dumps(job.recognizer.library)
         self._packed = pack(job)
         self._job: Job[Any] | None = None
 
@@ -74,22 +83,23 @@ class Cluster:
 
     def count(self) -> int:
         if time.monotonic() > self._recount_at:
-            self._count = max(sum(self._client.nthreads().values()), 1)
+            with self._connection():
+                self._count = max(sum(self._client.nthreads().values()), 1)
             self._recount_at = time.monotonic() + _RECOUNT_SECONDS
         return self._count
 
     def submit(self, chunk: Chunk) -> Callable[[], Done]:
         anchored = [(number, item.absolute() if isinstance(item, SceneEntry) else item) for number, item in chunk]
-        future = self._client.submit(_Task(self._name, anchored), key=f"recog-{uuid.uuid4().hex}")
+        with self._connection():
+            future = self._client.submit(_Task(self._name, anchored), key=f"recog-{uuid.uuid4().hex}")
         self._futures.add(future)
 
         def wait() -> Done:
             try:
-                done: Done = future.result()
+                with self._connection():
+                    done: Done = future.result()
             except distributed.KilledWorker as error:
                 raise WorkerDied from error
-            except (CancelledError, distributed.core.CommClosedError):  # type: ignore[attr-defined]
-                raise RecogError("the Dask scheduler was lost, or cancelled the work") from None
             self._futures.discard(future)
             return done
 
@@ -97,8 +107,20 @@ class Cluster:
 
     def close(self) -> None:
         if self._client.status == "running":
-            self._client.cancel(list(self._futures))
-            self._client.unregister_worker_plugin(self._name)
+            with suppress(*_LOST):
+                self._client.cancel(list(self._futures))
+                self._client.unregister_worker_plugin(self._name)
+
+    @contextmanager
+    def _connection(self) -> Iterator[None]:
+        """Tells a lost scheduler, whatever Dask raises for it, from the fault of a task."""
+        try:
+            yield
+        except (Exception, asyncio.CancelledError) as error:
+            cut = (CancelledError, asyncio.CancelledError, distributed.core.CommClosedError)  # type: ignore[attr-defined]
+            if isinstance(error, cut) or self._client.status != "running":
+                raise RecogError("the Dask scheduler was lost, or cancelled the work") from None
+            raise
 
 
 @attrs.frozen(eq=False)

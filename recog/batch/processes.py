@@ -17,7 +17,7 @@ from typing import Any
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
-from recog.batch.job import Chunk, Done, Job, WorkerDied, pack, unpack
+from recog.batch.job import Chunk, Done, Job, WorkerDied, intact, pack, unpack
 from recog.errors import LibraryError
 from recog.library import Library
 
@@ -82,7 +82,8 @@ class Processes:
     def _private_copy(self) -> Path:
         """For a library that is in no file, or whose file a writer has replaced since."""
         path = Path(self._scratch.enter_context(TemporaryDirectory(prefix="recog-"))) / "library.recog"
-        copy.copy(self._library).save(path)
+        with intact(self._library):
+            copy.copy(self._library).save(path)
         return path
 
 
@@ -119,7 +120,8 @@ def _job(packed: bytes, path: Path | None, fingerprint: str) -> Job[Any]:
         library = None
     if library is None or library.fingerprint != fingerprint:
         raise _LibraryChanged
-    job = unpack(packed, library, "a worker process")
+    with intact(library):
+        job = unpack(packed, library, "a worker process")
     gc.freeze()  # loky collects garbage every second, which need not walk through all that was imported
     return job
 

@@ -14,6 +14,7 @@ from recog.batch.job import Chunk, Done, Job, Outcome, WorkerDied, Workers
 from recog.errors import InputError, RecogError
 from recog.io import SceneEntry, SceneLike, scene_entries
 from recog.io.cameras import CameraLike, as_camera
+from recog.io.coverage import covered
 from recog.io.scenes import is_one_scene
 from recog.library import Library
 from recog.recognizer import Recognizer
@@ -45,7 +46,7 @@ def find_all(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}")
     given: Any = [scenes] if is_one_scene(scenes) else scenes
-    items = _expand(iter(given))
+    items = covered(_expand(iter(given)), recognizer.reading, recognizer.library)
     return run(Job(recognizer, as_camera(camera), _result), enumerate(items), None, jobs=jobs, client=client)
 
 

@@ -16,7 +16,8 @@ Range = tuple[float, float] | None
 def find(
     library: LibraryPath,
     scenes: Annotated[
-        list[str], Argument(metavar="SCENE", help="Pictures, CSV point lists, folders, COCO files or BOP folders.")
+        list[str],
+        Argument(metavar="SCENE", help="Pictures, CSV point lists, folders, COCO or labelme files, or BOP folders."),
     ],
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the results here.")] = None,
     form: Annotated[
@@ -90,33 +91,37 @@ def find(
     call, or an unusable library or camera.
     """
     from recog import io
+    from recog.batch.job import intact
     from recog.cli.searching import Destination, search
+    from recog.io.coverage import model_meant
 
     opened = recog.Library.open(library)
     lens = io.read_camera(camera) if camera else None
     report_broken_plugins()
-    recognizer = recog.Recognizer(
-        opened,
-        estimators,
-        reading=io.Reading(
-            kind=kind,
-            foreground=foreground,
-            label=label,
-            detections=detections,
-            categories=categories,
-            masks=masks,
-            rough_masks=rough_masks,
-        ),
-        min_score=min_score,
-        refine=refine,
-        explain=explain,
-        models=models and [name for given in models for name in ([given] if given in opened else given.split(","))],
-        elevation=elevation,
-        up=up,
-        distance=distance,
-        scale=scale,
-        max_instances=max_instances,
-    )
+    wanted = [name for given in models or () for name in ([given] if given in opened else given.split(","))]
+    with intact(opened):
+        recognizer = recog.Recognizer(
+            opened,
+            estimators,
+            reading=io.Reading(
+                kind=kind,
+                foreground=foreground,
+                label=label and model_meant(label, opened),
+                detections=detections,
+                categories=categories,
+                masks=masks,
+                rough_masks=rough_masks,
+            ),
+            min_score=min_score,
+            refine=refine,
+            explain=explain,
+            models=models and [model_meant(name, opened) for name in wanted],
+            elevation=elevation,
+            up=up,
+            distance=distance,
+            scale=scale,
+            max_instances=max_instances,
+        )
     destination = Destination(None if output == Path("-") else output, form, overlay, force, resume)
     other_inputs = [path for path in (library, camera, detections, masks) if path]
     if search(recognizer, scenes, lens, destination, other_inputs, jobs, scheduler).errors:

@@ -19,6 +19,8 @@ from recog.cli.console import announce_compiling, counted, progress, say
 from recog.cli.table import ResultTable
 from recog.errors import InputError
 from recog.geometry.camera import Camera
+from recog.io.bop import BopEntry
+from recog.io.coverage import covered
 from recog.library import Library
 from recog.recognizer import Recognizer
 from recog.results import Result
@@ -74,8 +76,12 @@ def search(
 ) -> Tally:
     """Searches and writes. Nothing on disk changes until the call has passed every check."""
     started = perf_counter()
+    if (masks := recognizer.reading.masks) is not None and not os.path.isdir(masks):
+        raise InputError(f"{masks}: is no folder; --masks needs one with a mask for each photograph")
     form, file = _form_and_file(destination)
-    total, name_width = _survey(scenes, destination.overlay)
+    total, name_width = _survey(
+        covered(io.scene_entries(scenes), recognizer.reading, recognizer.library), form, destination.overlay
+    )
     if file:
         file.protect(chain(other_inputs, scenes, (entry.name for entry in io.scene_entries(scenes))))
     header, text = TABLES.get(form, ("", None))
@@ -141,12 +147,17 @@ def _form_and_file(destination: Destination) -> tuple[str, ResultsFile | None]:
     return form, None
 
 
-def _survey(scenes: Sequence[str], overlay: Path | None) -> tuple[int, int]:
+def _survey(entries: Iterator[io.SceneEntry], form: str, overlay: Path | None) -> tuple[int, int]:
     """How many scenes there are, and their longest name. Refuses to draw overlays in among them."""
     total = width = 0
     folders = set()
-    for entry in io.scene_entries(scenes):
+    sensors: dict[int, str] = {}
+    for entry in entries:
         total, width = total + 1, max(width, len(entry.name))
+        if form == "bop" and isinstance(entry, BopEntry) and entry.scene_id is not None:
+            sensor = Path(entry.name).parent.name
+            if (other := sensors.setdefault(entry.scene_id, sensor)) != sensor:
+                raise InputError(f"BOP results cannot tell {other} from {sensor}; name one camera's scene_camera file")
         if overlay:
             folders.add(os.path.dirname(entry.name))
     if overlay and overlay.resolve() in {Path(folder).resolve() for folder in folders}:

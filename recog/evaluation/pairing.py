@@ -1,15 +1,18 @@
 """Which result belongs to which true scene, and which detection to which true object."""
 
 import math
+import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from recog.errors import InputError
+from recog.io.files import composed
 from recog.results import Detection, Result
 
 _LEAST_OVERLAP = 0.1  # of two boxes on one object, over their union; loose, since a wrong pose has another box
 _SEVERAL = -1
+_SENSOR = re.compile(r"(?:rgb|gray)_(\w+)")
 
 
 def pair_scenes(truth: Sequence[Result], results: Iterable[Result]) -> tuple[list[Result | None], int]:
@@ -48,11 +51,13 @@ def pair_scenes(truth: Sequence[Result], results: Iterable[Result]) -> tuple[lis
 
 def _keys(scene: Result) -> Iterator[Hashable]:
     """What identifies a scene, from the vaguest to the most exact."""
-    parts = [part for part in scene.scene.replace("\\", "/").split("/") if part not in ("", ".")]
+    parts = [part for part in composed(scene.scene).replace("\\", "/").split("/") if part not in ("", ".")]
     yield from ("/".join(parts[start:]) for start in reversed(range(len(parts))))
     if scene.image_id is not None:
         yield scene.image_id
         yield scene.scene_id, scene.image_id
+        if sensor := _SENSOR.fullmatch("".join(parts[-2:-1])):  # BOP's cameras share their ids
+            yield scene.scene_id, scene.image_id, sensor[1]
 
 
 def _contradict(true: Result, found: Result) -> bool:

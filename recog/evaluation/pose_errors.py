@@ -76,7 +76,7 @@ def pose_errors(
     true_places, found_places = _placements(true, true_turns, centre), _placements(found, found_turns, centre)
     if shape.symmetry.spherical:  # only the centre's place matters
         undo = np.tile(np.eye(4), (len(true), 1, 1))
-        undo[:, :3, :3] = found_turns.mT @ true_turns
+        undo[:, :3, :3] = found_turns.swapaxes(-1, -2) @ true_turns
         undo[:, :3, 3] = centre - undo[:, :3, :3] @ centre
         found_places, transforms, nearest = found_places @ undo, transforms[:1], np.zeros_like(nearest)
 
@@ -99,7 +99,7 @@ def _rotation_errors(true: Array, found: Array, turns: Array, hands: Array) -> t
     for start in range(0, len(true), _AT_ONCE):
         rows = slice(start, start + _AT_ONCE)
         direct, reversed_ = (
-            (each.mT @ found[rows]).reshape(-1, 9) @ turns.reshape(-1, 9).T
+            (each.swapaxes(-1, -2) @ found[rows]).reshape(-1, 9) @ turns.reshape(-1, 9).T
             for each in (true[rows], true[rows] * _REVERSE_DEPTH)
         )
         nearest[rows] = np.where(hands > 0, direct, reversed_).argmax(1)

@@ -94,7 +94,7 @@ def _unlike(turns: Array, others: Array) -> Array:
 
 
 def _unrefuted(turns: Array, probes: Array, surface: Surface) -> Array:
-    return np.asarray(turns[surface.within(probes @ turns.mT, _CLOSE).all(1)])
+    return np.asarray(turns[surface.within(probes @ turns.swapaxes(-1, -2), _CLOSE).all(1)])
 
 
 def _candidates(surface: Surface) -> Array:

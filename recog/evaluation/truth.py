@@ -15,7 +15,7 @@ from recog.evaluation.symmetry import Symmetry
 from recog.geometry.camera import Camera
 from recog.geometry.pose import Pose
 from recog.io import read_camera, read_results
-from recog.io.bop import MODELS_INFO, BopEntry, bop_entries, scene_folders
+from recog.io.bop import MODELS_INFO, BopEntry, bop_entries, camera_files, model_name, sensor_suffix
 from recog.io.files import Blame, PathLike, read_json
 from recog.results import Detection, Result
 
@@ -87,7 +87,7 @@ def read_models_info(path: PathLike) -> dict[str, tuple[Symmetry, float | None]]
         for key, entry in read_json(path).items():
             facts[key] = Symmetry.from_bop(entry), float(entry["diameter"]) if "diameter" in entry else None
             if key.isdecimal():
-                facts[_bop_name(key)] = facts[key]
+                facts[model_name(key)] = facts[key]
     return facts
 
 
@@ -97,13 +97,9 @@ def _width(picture: Path) -> int:
     return BOP_WIDTH
 
 
-def _bop_name(object_id: int | str) -> str:
-    return f"obj_{int(object_id):06}"
-
-
 def _read_bop(path: Path) -> Truth:
     with Blame(path):
-        images = [image for folder in scene_folders(str(path)) for image in _bop_images(Path(folder))]
+        images = [image for file in camera_files(str(path)) for image in _bop_images(file)]
         if not images:
             raise InputError("holds no truth.jsonl, and is no BOP scene or split folder")
     scenes, entries = zip(*images, strict=True)
@@ -111,24 +107,27 @@ def _read_bop(path: Path) -> Truth:
     return Truth(scenes, tuple(entry.camera for entry in entries), width, path)
 
 
-def _bop_images(folder: Path) -> Iterator[tuple[Result, BopEntry]]:
+def _bop_images(camera_file: str) -> Iterator[tuple[Result, BopEntry]]:
+    folder, sensor = Path(camera_file).parent, sensor_suffix(camera_file)
     seen: dict[tuple[int, int], dict[str, Any]] = {}
-    if (info := folder / "scene_gt_info.json").is_file():
+    if (info := folder / f"scene_gt_info{sensor}.json").is_file():
         with Blame(info.name, "BOP truth"):
             seen = {
                 (int(image), place): {"box": tuple(map(float, each["bbox_obj"])), "visible": float(each["visib_fract"])}
                 for image, objects in read_json(info).items()
                 for place, each in enumerate(objects)
             }
-    with Blame("scene_gt.json", "BOP truth"):
+    with Blame(f"scene_gt{sensor}.json", "BOP truth"):
         there = {
             int(image): tuple(
-                Detection(_bop_name(each["obj_id"]), 1.0, pose=_bop_pose(each), **seen.get((int(image), place), {}))
+                Detection(model_name(each["obj_id"]), 1.0, pose=_bop_pose(each), **seen.get((int(image), place), {}))
                 for place, each in enumerate(objects)
             )
-            for image, objects in read_json(folder / "scene_gt.json").items()
+            for image, objects in read_json(folder / f"scene_gt{sensor}.json").items()
         }
-    for entry in bop_entries(str(folder)):
+    with Blame(Path(camera_file).name):
+        entries = list(bop_entries(camera_file))
+    for entry in entries:
         if isinstance(entry, BopEntry) and entry.image_id in there:
             yield Result(entry.name, there[entry.image_id], image_id=entry.image_id, scene_id=entry.scene_id), entry
 

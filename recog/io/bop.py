@@ -15,7 +15,7 @@ from recog.errors import InputError
 from recog.geometry.camera import Camera
 from recog.geometry.mesh import Mesh
 from recog.io.cameras import camera_from
-from recog.io.coco import detected_scene
+from recog.io.coco import categories_of, detected_scene, detections_of
 from recog.io.contents import roughened
 from recog.io.entries import SceneEntry
 from recog.io.files import Blame, listed, read_json
@@ -26,7 +26,7 @@ from recog.scene import Scene
 
 MODELS_INFO = "models_info.json"
 
-_CAMERAS = "scene_camera.json"
+_CAMERAS = re.compile(r"scene_camera(_\w+)?\.json")
 _MODEL_NAME = re.compile(r"(?:obj_)?(\d+)")
 _MASK = Reading(kind="mask", foreground="light")
 _SIZE_TOLERANCE = 2  # a factor: variants of one model differ by a few per cent, units by 10 or more
@@ -38,6 +38,9 @@ class BopEntry(SceneEntry):
 
     camera: Camera | None = None
     masks: tuple[str, ...] | None = None
+
+    def categories_used(self, reading: Reading) -> tuple[str, ...]:
+        return categories_of(detections_of(self, reading), {})
 
     def picture(self, reading: Reading) -> Scene:
         return attrs.evolve(annotated_picture(self.located(self.name), reading), camera=self.camera)
@@ -51,25 +54,42 @@ class BopEntry(SceneEntry):
         return with_masks(self.picture(reading), roughened(stacked(numbered, _MASK)))
 
 
-def scene_folders(folder: str) -> list[str]:
-    """The folder itself if it is a BOP scene; else the BOP scenes in it, as in a split."""
-    if os.path.isfile(os.path.join(folder, _CAMERAS)):
-        return [folder]
+def is_camera_file(path: str) -> bool:
+    """Whether a path is named as a scene's cameras are: `scene_camera.json`, or `scene_camera_SENSOR.json`."""
+    return bool(_CAMERAS.fullmatch(os.path.basename(path)))
+
+
+def camera_files(folder: str) -> list[str]:
+    """Those of a BOP scene, one for each sensor; or else those of the BOP scenes in the folder, as in a split."""
+    if own := _own_camera_files(folder):
+        return own
     with os.scandir(folder) as found:
-        return sorted(f.path for f in found if f.is_dir() and os.path.isfile(os.path.join(f.path, _CAMERAS)))
+        scenes = sorted(each.path for each in found if each.is_dir() and os.access(each, os.R_OK))
+    return [file for scene in scenes for file in _own_camera_files(scene)]
 
 
-def bop_entries(folder: str) -> Iterator[SceneEntry]:
-    """One entry for each image that a scene folder has a camera for."""
-    with Blame(_CAMERAS, "BOP cameras"):
-        cameras = {int(key): camera_from(value) for key, value in read_json(os.path.join(folder, _CAMERAS)).items()}
+def sensor_suffix(camera_file: str) -> str:
+    """What ends the names of one sensor's files and folders, such as "_cam1"; "" where a scene has no others."""
+    return os.path.basename(camera_file).removeprefix("scene_camera").removesuffix(".json")
+
+
+def bop_entries(camera_file: str) -> Iterator[SceneEntry]:
+    """One entry for each image that a scene's camera file lists."""
+    folder, sensor = os.path.dirname(camera_file), sensor_suffix(camera_file)
+    with Blame(form="BOP cameras"):
+        cameras = {int(key): camera_from(value) for key, value in read_json(camera_file).items()}
     number = os.path.basename(os.path.abspath(folder))
     scene_id = int(number) if number.isdecimal() else None
-    pictures = _numbered(folder, "rgb") or _numbered(folder, "gray")
-    masks = _numbered(folder, "mask_visib")
+    pictures = _numbered(folder, f"rgb{sensor}") or _numbered(folder, f"gray{sensor}")
+    masks = _numbered(folder, f"mask_visib{sensor}")
     for image_id, camera in sorted(cameras.items()):
-        name = pictures[image_id][0] if image_id in pictures else os.path.join(folder, "rgb", f"{image_id:06d}.png")
+        name = pictures.get(image_id, [os.path.join(folder, f"rgb{sensor}", f"{image_id:06d}.png")])[0]
         yield BopEntry(name, image_id, scene_id, camera, tuple(masks.get(image_id, ())) if masks else None)
+
+
+def model_name(number: int | str) -> str:
+    """The name of BOP's model with this number."""
+    return f"obj_{int(number):06}"
 
 
 def object_id(model: str) -> int | None:
@@ -93,6 +113,12 @@ def check_unit(mesh: Mesh, path: Path) -> None:
 @lru_cache(maxsize=1)
 def _model_facts(path: Path, _version: int) -> Any:
     return read_json(path)
+
+
+def _own_camera_files(folder: str) -> list[str]:
+    if os.path.isfile(only := os.path.join(folder, "scene_camera.json")):
+        return [only]
+    return [os.path.join(folder, name) for name in sorted(filter(_CAMERAS.fullmatch, os.listdir(folder)))]
 
 
 def _numbered(folder: str, part: str) -> dict[int, list[str]]:

@@ -10,7 +10,7 @@ from recog.errors import InputError
 from recog.geometry.mesh import Mesh
 from recog.io import limits
 from recog.io.contents import silhouette_in
-from recog.io.files import Blame
+from recog.io.files import Blame, composed
 from recog.io.images import Picture, from_array, from_pillow
 from recog.io.values import coordinates, finite_points, names_for, numeric
 from recog.options import Axis
@@ -28,7 +28,7 @@ def checked(source: Source) -> Source:
     if not isinstance(source.name, str) or not source.name:
         raise InputError(f"a model's name must be text, not {source.name!r}")
     with Blame(source.name):
-        return normalised(source)
+        return normalised(attrs.evolve(source, name=composed(source.name)))
 
 
 def normalised(source: Source) -> Source:

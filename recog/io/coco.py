@@ -2,7 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -12,10 +13,10 @@ import numpy as np
 from recog.errors import InputError
 from recog.io import limits
 from recog.io.entries import SceneEntry
-from recog.io.files import Blame, beside, read_json
+from recog.io.files import MALFORMED, Blame, beside, read_json
 from recog.io.masks import annotated_picture, with_masks
 from recog.io.reading import Reading
-from recog.io.rle import segmentation_regions
+from recog.io.rle import in_pixels, segmentation_regions
 from recog.io.values import finite_points, names_for
 from recog.pictures import check_regions
 from recog.scene import Region, Scene
@@ -44,13 +45,16 @@ class CocoEntry(SceneEntry):
             scene = _annotated(self.annotations, self.size, self.categories, reading)
         return with_masks(self.picture(reading), scene) if scene.masked else scene
 
+    def categories_used(self, reading: Reading) -> tuple[str, ...]:
+        records = self.annotations or () if reading.detections is None else detections_of(self, reading)
+        return categories_of(records, self.categories)
+
     def picture(self, reading: Reading) -> Scene:
         return annotated_picture(self.located(self.name), reading)
 
 
-def coco_entries(path: str) -> Iterator[SceneEntry]:
+def coco_entries(path: str, document: Any) -> Iterator[SceneEntry]:
     """One entry for each image of an annotation or detection file."""
-    document = read_json(path)
     with Blame(form=_FORM):
         if isinstance(document, list):
             for (scene_id, image_id), found in _by_image(document).items():
@@ -59,33 +63,51 @@ def coco_entries(path: str) -> Iterator[SceneEntry]:
             return
         annotations = defaultdict(list)
         for annotation in document.get("annotations", ()):
-            annotations[annotation["image_id"]].append(annotation)
-        categories = {category["id"]: category for category in document.get("categories", ())}
-        if orphans := annotations.keys() - {image["id"] for image in document["images"]}:
+            annotations[_id(annotation["image_id"])].append(annotation)
+        categories = {_id(category["id"]): category for category in document.get("categories", ())}
+        if orphans := annotations.keys() - {_id(image["id"]) for image in document["images"]}:
             raise InputError(f"an annotation is for the image {min(orphans)!r}, which the file does not list")
         for image in document["images"]:
             size = (int(image["width"]), int(image["height"])) if image.get("width") else None
-            own = tuple(annotations[image["id"]]) if "annotations" in document else None
-            yield CocoEntry(beside(path, image["file_name"]), image["id"], None, path, size, own, categories)
+            own = tuple(annotations[_id(image["id"])]) if "annotations" in document else None
+            yield CocoEntry(beside(path, image["file_name"]), _id(image["id"]), None, path, size, own, categories)
 
 
-def detected_scene(
-    entry: SceneEntry, reading: Reading, size: tuple[int, int] | None, categories: Mapping[int, Record]
-) -> Scene:
-    """What the detection file of `reading` holds for an entry's image."""
-    assert reading.detections is not None
-    assert entry.image_id is not None
-    pictured = entry.picture(reading)
-    with Blame(f"in {reading.detections}", _FORM):
+def detections_of(entry: SceneEntry, reading: Reading) -> list[Record]:
+    """The records that the detection file of `reading`, if there is one, holds for an entry's image."""
+    if reading.detections is None or entry.image_id is None:
+        return []
+    with Blame(f"in {reading.detections}"):
         path = os.path.abspath(entry.located(reading.detections))
         status = os.stat(path)
         detections = _detections(path, status.st_mtime_ns, status.st_size)
         if isinstance(detections, str):
             raise InputError(detections)
-        found = detections.get((entry.scene_id, entry.image_id)) or detections.get((None, entry.image_id), [])
-        outlined = any(isinstance(each.get("segmentation"), list) for each in found)
-        scene = _annotated(tuple(found), size or (pictured.size if outlined else None), categories, reading)
+    return detections.get((entry.scene_id, entry.image_id)) or detections.get((None, entry.image_id), [])
+
+
+def detected_scene(
+    entry: SceneEntry, reading: Reading, size: tuple[int, int] | None, categories: Mapping[int, Record]
+) -> Scene:
+    """An entry's picture with its masks from the detection file of `reading`."""
+    pictured, found = entry.picture(reading), detections_of(entry, reading)
+    with Blame(f"in {reading.detections}", _FORM):
+        has_polygons = any(isinstance(each.get("segmentation"), list) for each in found)
+        scene = _annotated(tuple(found), size or (pictured.size if has_polygons else None), categories, reading)
     return with_masks(pictured, scene) if scene.masked else attrs.evolve(scene, camera=pictured.camera)
+
+
+def categories_of(records: Iterable[Record], categories: Mapping[int, Record]) -> tuple[str, ...]:
+    """The models that the records with a mask name."""
+    with suppress(*MALFORMED):  # the scene reports that when it is read
+        return tuple(_model_of(each["category_id"], categories) for each in records if each.get("segmentation"))
+    return ()
+
+
+def _id(value: Any) -> Any:
+    """A whole number, also where it is written as text or with a decimal point."""
+    is_whole = value.is_integer() if isinstance(value, float) else isinstance(value, str) and value.isdecimal()
+    return int(value) if is_whole else value
 
 
 @lru_cache(maxsize=1)
@@ -102,7 +124,7 @@ def _detections(path: str, *_version: int) -> Detections | str:
 def _by_image(detections: list[Record]) -> Detections:
     grouped = defaultdict(list)
     for detection in detections:
-        grouped[detection.get("scene_id"), detection["image_id"]].append(detection)
+        grouped[_id(detection.get("scene_id")), _id(detection["image_id"])].append(detection)
     return dict(grouped)
 
 
@@ -131,10 +153,10 @@ def _annotated(
     placed = np.flatnonzero(keypoints[:, 2] > 0)  # the others are stored at (0, 0)
     names = None
     # With several objects, a name would stand for several points.
-    if len(marked) == 1 and (given := categories.get(marked[0].get("category_id", -1), {}).get("keypoints")):
+    if len(marked) == 1 and (given := categories.get(_id(marked[0].get("category_id")), {}).get("keypoints")):
         given = names_for(given, len(keypoints), "keypoints")
         names = tuple(given[row] for row in placed)
-    return attrs.evolve(scene, points=finite_points(keypoints[placed, :2], 2), point_names=names)
+    return attrs.evolve(scene, points=in_pixels(finite_points(keypoints[placed, :2], 2), size), point_names=names)
 
 
 def _size_of(segmentation: Any) -> tuple[int, int]:
@@ -144,6 +166,8 @@ def _size_of(segmentation: Any) -> tuple[int, int]:
     return int(width), int(height)
 
 
-def _model_of(category: int, categories: Mapping[int, Record]) -> str:
+def _model_of(category: Any, categories: Mapping[int, Record]) -> str:
     """The category's name, or else the name of BOP's model with that number."""
-    return str(categories[category]["name"]) if category in categories else f"obj_{category:06d}"
+    if (category := _id(category)) in categories:
+        return str(categories[category]["name"])
+    return category if isinstance(category, str) else f"obj_{category:06d}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from recog.errors import InputError
 from recog.geometry.camera import Camera
-from recog.io.cameras import check_size
+from recog.io.cameras import check_centre, check_size
 from recog.io.contents import labelled, picture_scene, roughened, table_scene
 from recog.io.files import Blame, suffix_of
 from recog.io.images import open_picture
@@ -49,6 +49,10 @@ class SceneEntry:
                 masks = mask_file(os.fspath(masks), self.located(self.name))
             return completed(with_masks(pictured, masks_scene(masks, pictured.size, reading)), self, camera, reading)
 
+    def categories_used(self, reading: Reading) -> tuple[str, ...]:
+        """The categories of the masks that come with the scene."""
+        return ()
+
     def picture(self, reading: Reading) -> Scene:
         """The scene without any masks that come with it."""
         if suffix_of(self.name) in _POINT_LISTS:
@@ -77,6 +81,8 @@ class FaultyEntry(SceneEntry):
 
 def completed(scene: Scene, entry: SceneEntry, camera: Camera | None, reading: Reading) -> Scene:
     """The scene under the entry's name, with what the user says of it."""
+    if camera and camera != scene.camera:  # a data set's own cameras may be those of crops
+        check_centre(camera, scene.size)
     camera = camera or scene.camera
     check_size(camera, scene.size)
     if scene.points is not None and (far := np.abs(scene.points) > _FARTHEST).any():

@@ -1,7 +1,11 @@
 """What all readers share: listing folders, reading bytes and naming the file in an error."""
 
+import gzip
+import io
+import math
 import os
 import unicodedata
+import zlib
 from collections.abc import Collection, Iterable, Iterator
 from types import TracebackType
 from typing import Any, TypeAlias
@@ -15,6 +19,8 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 # What Python and numpy raise when parsed data lacks the shape that its format promises.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
+# The first that fits is taken: by likeness to a language, a table's few accents are often guessed wrongly.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class Blame:
@@ -69,8 +75,12 @@ def listed(folder: PathLike, suffixes: Collection[str]) -> list[str]:
 
 
 def beside(file: PathLike, written: str) -> str:
-    """The path that a file means by a path written in it, with either kind of slash."""
-    return os.path.join(os.path.dirname(file), written.replace("\\", "/"))
+    """The path that a file means by a path written in it, with either kind of slash and of accent."""
+    folder, written = os.path.dirname(file), written.replace("\\", "/")
+    spellings = () if written.isascii() else (written, composed(written), unicodedata.normalize("NFD", written))
+    return next(
+        filter(os.path.exists, (os.path.join(folder, each) for each in spellings)), os.path.join(folder, written)
+    )
 
 
 def read_bytes(path: PathLike, limit: limits.Limit = limits.FILE_BYTES) -> bytes:
@@ -85,12 +95,26 @@ def read_bytes(path: PathLike, limit: limits.Limit = limits.FILE_BYTES) -> bytes
 
 
 def read_text(path: PathLike, limit: limits.Limit = limits.TEXT_BYTES) -> str:
-    return read_bytes(path, limit).decode("utf-8-sig")
+    """Text in one of the encodings that Excel and Notepad save."""
+    from charset_normalizer import from_bytes
+
+    data = read_bytes(path, limit)
+    if not (readings := from_bytes(data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)):
+        raise InputError("not text in UTF-8, UTF-16 or Windows-1252; save it with the encoding UTF-8")
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
 
 
 def read_json(path: PathLike) -> Any:
+    """A JSON file, gzipped if its name says so."""
+    data = read_bytes(path)
     with Blame(form="JSON"):
-        return orjson.loads(read_text(path, limits.FILE_BYTES))
+        if suffix_of(path) == ".gz":
+            try:
+                data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.FILE_BYTES.most + 1)
+            except (EOFError, zlib.error) as error:
+                raise ValueError(error) from None
+            limits.FILE_BYTES.check(len(data))
+        return orjson.loads(data.decode("utf-8-sig"))
 
 
 def composed(name: str) -> str:

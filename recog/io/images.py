@@ -5,7 +5,6 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
 
 import attrs
 import cv2
@@ -16,6 +15,7 @@ from recog.arrays import Array
 from recog.errors import InputError
 from recog.io import limits
 from recog.io.files import MALFORMED, Blame, PathLike, read_bytes
+from recog.io.tiff import deep_files
 from recog.pictures import as_photograph
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp"})
@@ -55,12 +55,15 @@ def read_picture(path: PathLike) -> Array:
 
 
 def open_picture(path: PathLike) -> Picture:
-    data = read_bytes(path)
+    return decode_picture(read_bytes(path))
+
+
+def decode_picture(data: bytes) -> Picture:
     if (reader := _READERS.get(data[:2])) is None:
         raise InputError("not a PNG, JPEG, TIFF, BMP or WebP picture")
     with _decoding():
-        if reader == "Tiff" and _is_deep_tiff(data):
-            return from_array(_deep_pixels(data))
+        if reader == "Tiff" and (files := deep_files(data)):
+            return from_array(np.dstack([_deep_pixels(file) for file in files]))
         image = getattr(import_module(f"PIL.{reader}ImagePlugin"), f"{reader}ImageFile")(io.BytesIO(data))
         limits.PIXELS.check(image.width * image.height)
         if reader == "Png" and image.mode in ("1", "L"):
@@ -116,25 +119,6 @@ def _grey_pixels(image: ImageFile.ImageFile) -> Array:
     image.im = Image.frombuffer("L", image.size, pixels.data, "raw", "L", 0, 1).im  # type: ignore[arg-type]
     image.load()
     return pixels
-
-
-def _is_deep_tiff(data: bytes) -> bool:
-    """Whether the samples are wider than Pillow keeps: 64 bits, or colour of more than 8."""
-    from PIL.TiffImagePlugin import ImageFileDirectory_v2
-
-    file = io.BytesIO(data)
-    tags: Any = ImageFileDirectory_v2(data[: 16 if data[2] == ord("+") else 8])
-    file.seek(tags.next)
-    tags.load(file)
-    size = tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]
-    bits = tags.get(ExifTags.Base.BitsPerSample, (1,))
-    limits.PIXELS.check(size[0] * size[1])
-    if tags.next:
-        file.seek(tags.next)
-        tags.load(file)
-        if size == (tags.get(ExifTags.Base.ImageWidth), tags.get(ExifTags.Base.ImageLength)):  # else a thumbnail
-            raise InputError("the TIFF holds several pages; save each as its own file")
-    return bool(bits[0] > (8 if len(bits) > 1 else 32))
 
 
 def _deep_pixels(data: bytes) -> Array:

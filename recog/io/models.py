@@ -16,7 +16,7 @@ from recog.io import limits
 from recog.io.bop import MODELS_INFO, check_unit
 from recog.io.checks import normalised
 from recog.io.contents import silhouette_in
-from recog.io.files import Blame, PathLike, beside, listed, path_list, printable, suffix_of
+from recog.io.files import Blame, PathLike, beside, composed, listed, path_list, printable, suffix_of
 from recog.io.images import IMAGE_SUFFIXES, open_picture, read_picture
 from recog.io.meshes import MESH_SUFFIXES, read_mesh
 from recog.io.tables import TABLE_SUFFIXES, Table, lists_files
@@ -47,7 +47,7 @@ def model_paths(paths: Iterable[PathLike] | PathLike) -> list[Path]:
 def read_model(path: PathLike) -> Source:
     """The checked model of one file, named by its stem. Raises InputError, naming the file."""
     path = Path(path)
-    name, suffix = printable(path.stem), suffix_of(path)
+    name, suffix = composed(printable(path.stem)), suffix_of(path)
     with Blame(path):
         if suffix in TABLE_SUFFIXES:
             return normalised(_table_model(name, path))

@@ -1,5 +1,6 @@
 """Results and truth as JSON Lines."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,10 +8,11 @@ import numpy as np
 import orjson
 
 from recog.geometry.pose import Pose, view_rotation
-from recog.io.files import Blame, PathLike, printable
+from recog.io.files import Blame, PathLike, composed, printable
 from recog.results import Detection, Result, Trial
 
 _PLAIN_FIELDS = ("instance", "box", "visible", "aspect", "basis", "coefficients", "points", "matches")
+_HIGH_CONTROL = re.compile("[\x80-\x9f]")  # JSON lets these stand, and terminals obey them
 
 
 def result_line(result: Result) -> str:
@@ -28,7 +30,8 @@ def result_line(result: Result) -> str:
         record["steps"] = result.steps
     if result.seconds is not None:
         record["seconds"] = round(result.seconds, 6)
-    return orjson.dumps(record, _plain, orjson.OPT_SERIALIZE_NUMPY).decode()
+    line = orjson.dumps(record, _plain, orjson.OPT_SERIALIZE_NUMPY).decode()
+    return line if line.isascii() else _HIGH_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
 def _plain(value: Any) -> Any:
@@ -93,14 +96,14 @@ def _detection(record: dict[str, Any]) -> Detection:
     scale = float(given["scale"]) if "scale" in given else None
     points = given.get("points")
     return Detection(
-        model=str(given["model"]),
+        model=composed(str(given["model"])),
         score=float(given.get("score", 1)),
         estimator=given.get("estimator", ""),
         pose=None if rotation is None else Pose(rotation, array("translation", 3), scale, array("origin", 2)),
         box=tuple(array("box", 4).tolist()) if "box" in given else None,
         visible=given.get("visible"),
         alternatives=tuple(map(_detection, given.get("alternatives", ()))),
-        points=points and {name: (float(x), float(y)) for name, (x, y) in points.items()},
+        points=points and {composed(name): (float(x), float(y)) for name, (x, y) in points.items()},
         matches=given.get("matches"),
         aspect=given.get("aspect"),
         basis=tuple(given["basis"]) if "basis" in given else None,

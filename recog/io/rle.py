@@ -1,8 +1,11 @@
 """COCO's segmentations: polygons, and run lengths down the columns as a list or a string."""
 
+import re
+import warnings
 from typing import Any
 
 import numpy as np
+from pycocotools import mask as coco
 
 from recog.arrays import Array
 from recog.errors import InputError
@@ -10,8 +13,10 @@ from recog.io import limits
 from recog.pictures import cropped
 from recog.scene import Region
 
-# A character of the string form is "0" plus six bits: five of a number, low bits first, and one that says more follow.
-_DIGIT_BITS, _DIGIT, _SIGN, _MORE = 5, 0x1F, 0x10, 0x20
+_STRING = re.compile(r"[0-o]*[0-O]")  # pycocotools reads past the end of any other
+_MOST_SHARE = 1.05  # coordinates that are shares of the picture's sides overshoot a little
+
+warnings.filterwarnings("ignore", "__array__ implementation", DeprecationWarning, "pycocotools")
 
 
 def segmentation_regions(
@@ -22,45 +27,45 @@ def segmentation_regions(
     encoded = segmentation if isinstance(segmentation, dict) else _drawn(segmentation, size)
     if list(encoded["size"]) != [height, width]:
         raise InputError(f"an RLE has the size {list(encoded['size'])}, but the picture's is [{height}, {width}]")
-    limits.RUNS.check(len(encoded["counts"]))
-    counts = encoded["counts"]
-    runs = _unpacked(counts) if isinstance(counts, str | bytes) else np.array(counts, np.int64)
-    if runs.ndim != 1 or runs.sum() != width * height or not 0 <= runs.min() <= runs.max() <= width * height:
-        raise InputError(f"an RLE's counts do not add up to the picture's {width} x {height} pixels")
-    # Whole empty columns at either end are never made.
-    left = int(runs[0]) // height
-    runs[0] %= height
-    if len(runs) % 2:
-        runs[-1] %= height
-    columns = np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(-1, height)
-    return cropped(np.ascontiguousarray(columns.T), left, 0, single, label) if columns.size else ()
-
-
-def _unpacked(text: str | bytes) -> Array:
-    codes = np.frombuffer(text.encode() if isinstance(text, str) else text, np.uint8).astype(np.int64) - ord("0")
-    if not len(codes) or codes.min() < 0 or codes.max() > _MORE | _DIGIT or codes[-1] & _MORE:
+    limits.RUNS.check(len(counts := encoded["counts"]))
+    if not isinstance(counts, str | bytes):
+        if min(counts, default=0) < 0 or sum(counts) != width * height:
+            raise _miscounted(size)
+        counts = coco.frPyObjects({"size": [height, width], "counts": counts}, height, width)["counts"]
+    elif isinstance(counts, str) and not _STRING.fullmatch(counts):
         raise InputError("an RLE's string is damaged")
-    lasts = np.flatnonzero(codes & _MORE == 0)
-    lengths = np.diff(lasts, prepend=-1)
-    firsts = lasts - lengths + 1
-    places = np.arange(len(codes)) - np.repeat(firsts, lengths)
-    runs = np.add.reduceat((codes & _DIGIT) << (_DIGIT_BITS * places), firsts)
-    runs -= (codes[lasts] & _SIGN != 0) << (_DIGIT_BITS * lengths)
-    # From the fourth on, a number is the difference from the run two before.
-    runs[1::2], runs[2::2] = np.cumsum(runs[1::2]), np.cumsum(runs[2::2])
-    return np.asarray(runs)
+    # pycocotools refuses counts that are too many, but leaves the rest of its array unset for too few.
+    if (pixels := _decoded(counts, height, width)) is None or _decoded(counts, height * width - 1, 1) is not None:
+        raise _miscounted(size)
+    columns = cropped(pixels.T)  # cropping before transposing saves a copy of the frame
+    return tuple(Region(np.ascontiguousarray(each.mask.T), each.y, each.x, single, label) for each in columns)
+
+
+def in_pixels(points: Array, size: tuple[int, int] | None) -> Array:
+    """Points (n, 2) as they are, or scaled up if all are shares of the picture's sides."""
+    are_shares = points.size and np.abs(points).max() <= _MOST_SHARE and (points % 1).any()
+    return points * size if size and are_shares else points
+
+
+def _decoded(counts: str | bytes, height: int, width: int) -> Array | None:
+    try:
+        return np.asarray(coco.decode({"size": [height, width], "counts": counts}))
+    except ValueError:
+        return None
+
+
+def _miscounted(size: tuple[int, int]) -> InputError:
+    return InputError(f"an RLE's counts do not add up to the picture's {size[0]} x {size[1]} pixels")
 
 
 def _drawn(polygons: list[Any], size: tuple[int, int]) -> Any:
     """The RLE of polygons, with the very pixels that COCO's own tools give them."""
-    from pycocotools import mask
-
     width, height = size
     rings = [np.array(ring, float).reshape(-1, 2) for ring in (polygons if np.ndim(polygons[0]) else [polygons])]
-    rings = [ring for ring in rings if len(ring) > 2]
-    if not all(np.isfinite(ring).all() for ring in rings):
-        raise InputError("a polygon has a corner that is not a finite number")
-    limits.POLYGON_OUTLINE.check(sum(np.abs(np.diff(ring, axis=0, prepend=0)).sum() for ring in rings))
-    if not rings:
+    if not (rings := [ring for ring in rings if len(ring) > 2]):
         return {"size": [height, width], "counts": [width * height]}
-    return mask.merge(mask.frPyObjects([ring.ravel().tolist() for ring in rings], height, width))
+    if not np.isfinite(corners := np.concatenate(rings)).all():
+        raise InputError("a polygon has a corner that is not a finite number")
+    rings = np.split(in_pixels(corners, size), np.cumsum([len(ring) for ring in rings[:-1]], dtype=int))
+    limits.POLYGON_OUTLINE.check(sum(np.abs(np.diff(ring, axis=0, prepend=0)).sum() for ring in rings))
+    return coco.merge(coco.frPyObjects([ring.ravel().tolist() for ring in rings], height, width))

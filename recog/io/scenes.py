@@ -13,13 +13,15 @@ from PIL import Image
 
 from recog.arrays import Array
 from recog.errors import InputError
-from recog.io.bop import bop_entries, scene_folders
+from recog.io.bop import bop_entries, camera_files, is_camera_file
 from recog.io.cameras import CameraLike, as_camera
 from recog.io.coco import coco_entries
 from recog.io.contents import picture_scene
+from recog.io.contours import contour_scene, contours_in
 from recog.io.entries import FaultyEntry, SceneEntry, completed
-from recog.io.files import Blame, PathLike, listed, path_list, suffix_of
+from recog.io.files import Blame, PathLike, listed, path_list, read_json
 from recog.io.images import IMAGE_SUFFIXES, from_array, from_pillow
+from recog.io.labelme import labelme_entry
 from recog.io.masks import MasksLike, check_sizes, has_planes_last, masks_scene, planes_of, stacked, with_masks
 from recog.io.reading import AUTOMATIC, Reading
 from recog.io.tables import TABLE_SUFFIXES, lists_files
@@ -34,12 +36,14 @@ _TABLE_ENDINGS = tuple(TABLE_SUFFIXES)
 
 
 def scene_entries(paths: Iterable[PathLike] | PathLike) -> Iterator[SceneEntry]:
-    """The scenes of files, folders, COCO files and BOP folders, in order. Faults wait until an entry is loaded."""
+    """The scenes of files, folders, annotation files and BOP folders, in order. Faults wait until one is loaded."""
     for path in path_list(paths):
         if os.path.isdir(path):
             yield from _guarded(path, _folder_entries(path))
-        elif suffix_of(path) == ".json":
-            yield from _guarded(path, coco_entries(path))
+        elif is_camera_file(path):
+            yield from _guarded(path, bop_entries(path))
+        elif path.lower().endswith((".json", ".json.gz")):
+            yield from _guarded(path, _annotation_entries(path))
         else:
             yield SceneEntry(path)
 
@@ -94,6 +98,8 @@ def _value_scene(value: Any, reading: Reading) -> Scene:
     if isinstance(value, Mapping):
         points = finite_points(list(value.values()), 2)
         return Scene(points=points, point_names=names_for(value, len(points), "points"))
+    if contours := contours_in(value):
+        return _normalised(contour_scene(contours))
     return _array_scene(numeric(value, "a scene"), reading)
 
 
@@ -109,10 +115,18 @@ def _guarded(path: str, entries: Iterator[SceneEntry]) -> Iterator[SceneEntry]:
         yield FaultyEntry(path, cause=str(error))
 
 
+def _annotation_entries(path: str) -> Iterator[SceneEntry]:
+    document = read_json(path)
+    if isinstance(document, dict) and "shapes" in document:
+        yield labelme_entry(path, document)
+    else:
+        yield from coco_entries(path, document)
+
+
 def _folder_entries(folder: str) -> Iterator[SceneEntry]:
-    if scenes := scene_folders(folder):
-        for scene in scenes:
-            yield from _guarded(scene, bop_entries(scene))
+    if files := camera_files(folder):
+        for file in files:
+            yield from _guarded(file, bop_entries(file))
     else:
         for name in listed(folder, _SUFFIXES):
             path = os.path.join(folder, name)

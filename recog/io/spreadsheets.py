@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 
 from recog.arrays import Array
@@ -20,6 +21,7 @@ _COLUMNS = (
 CSV_HEADER = ",".join(_COLUMNS) + "\n"
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def csv_rows(result: Result) -> str:
@@ -75,7 +77,11 @@ def _cells(detection: Detection) -> dict[str, object]:
 
 
 def _inert(cell: object) -> object:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
+    """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text.
+
+    Characters that a terminal would obey are escaped.
+    """
     if not isinstance(cell, str):
         return cell
-    return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)
+    escaped = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], printable(cell))
+    return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + escaped

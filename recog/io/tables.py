@@ -13,7 +13,7 @@ import numpy as np
 from recog.arrays import Array
 from recog.errors import InputError
 from recog.io import limits
-from recog.io.files import PathLike, read_text
+from recog.io.files import PathLike, composed, read_text
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv"})
 
@@ -68,7 +68,7 @@ class Table:
 
     def words(self, name: str) -> tuple[str, ...]:
         """A column of text, none of it blank."""
-        words = tuple(map(str.strip, self._cells(name)))
+        words = tuple(composed(cell.strip()) for cell in self._cells(name))
         if "" in words:
             raise self.fault(words.index(""), name, "the cell is empty")
         if all(word.endswith(".0") and word[:-2].isdecimal() for word in words):  # numbers, as pandas writes them
@@ -134,7 +134,7 @@ def lists_files(path: PathLike, suffixes: Iterable[str], forms: Sequence[tuple[s
     """Whether a table names files with these suffixes and has none of the `forms`, as a manifest or results do."""
     try:
         with open(path, "rb", buffering=0) as file:
-            start = file.read(_FIRST_BYTES).decode("utf-8-sig", "replace").lower()
+            start = file.read(_FIRST_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lower()  # in any encoding
     except OSError:
         return False
     if not any(suffix in start for suffix in suffixes):

@@ -9,6 +9,7 @@ import numpy as np
 from recog.arrays import Array
 from recog.errors import InputError
 from recog.io import limits
+from recog.io.files import composed
 
 
 def numeric(value: Any, what: str) -> Array:
@@ -44,7 +45,7 @@ def finite_points(value: Any, dimensions: int) -> Array:
 
 def names_for(given: Iterable[object], count: int, what: str, unique: bool = True) -> tuple[str, ...]:
     """One name for each of `count` things: those given, or their numbers from 0."""
-    names = tuple(map(str, given)) or tuple(map(str, range(count)))
+    names = tuple(composed(str(name)) for name in given) or tuple(map(str, range(count)))
     if len(names) != count:
         raise InputError(f"there are {len(names)} names for {count} {what}")
     if unique and len(set(names)) < count:

@@ -4,12 +4,18 @@ import logging
 import mmap
 import os
 import shutil
+import signal
+import sys
+import time
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from recog.errors import LibraryError
 from recog.library.format import MAGIC, Reader
+
+_LEASE_TRIES, _LEASE_PAUSE_SECONDS = 50, 0.02  # time for a writer that has opened the file to change it
 
 
 @contextmanager
@@ -20,10 +26,62 @@ def _blame(path: Path) -> Iterator[None]:
         raise LibraryError(f"{path}: {(error.strerror or str(error)).lower()}") from None
 
 
+class _Mapped(Reader):
+    """A reader of a file, which knows that file even when its name has passed to another."""
+
+    def __init__(self, descriptor: int, label: str) -> None:
+        self.descriptor, self.version = os.dup(descriptor), _version(descriptor)
+        weakref.finalize(self, os.close, self.descriptor)
+        self.leasable = sys.platform == "linux"
+        super().__init__(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ), label)
+
+    def check(self) -> None:
+        if _version(self.descriptor) != self.version:
+            raise LibraryError(f"{self.label}: was overwritten while in use; replace a library with mv, not cp")
+
+
 def read_file(path: Path) -> Reader:
     with _blame(path), path.open("rb") as file:
-        empty = not os.fstat(file.fileno()).st_size
-        return Reader(b"" if empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), str(path))
+        return _Mapped(file.fileno(), str(path)) if os.fstat(file.fileno()).st_size else Reader(b"", str(path))
+
+
+@contextmanager
+def unchanged(reader: Reader) -> Iterator[None]:
+    """Raises LibraryError, before or after the block, if something has written into the reader's file.
+
+    Reading a mapped file that has been cut short kills the process. On Linux a lease makes writers wait for the block.
+    """
+    if not isinstance(reader, _Mapped):
+        yield
+        return
+    with ExitStack() as held:
+        reader.leasable = reader.leasable and _lease(reader, held)
+        reader.check()
+        try:
+            yield
+        finally:
+            reader.check()
+
+
+def _version(descriptor: int) -> tuple[int, int]:
+    status = os.fstat(descriptor)
+    return status.st_size, status.st_mtime_ns
+
+
+def _lease(reader: _Mapped, held: ExitStack) -> bool:
+    """False where there is none to be had, as for another user's file or one that a program keeps open for writing."""
+    import fcntl
+
+    with suppress(OSError):
+        own = held.enter_context(open(f"/proc/self/fd/{reader.descriptor}", "rb", buffering=0))  # noqa: SIM115
+        fcntl.fcntl(own, fcntl.F_SETSIG, signal.SIGURG)  # a waiting writer sends this; the default would be fatal
+        for _ in range(_LEASE_TRIES):
+            with suppress(BlockingIOError):
+                fcntl.fcntl(own, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+                return True
+            reader.check()
+            time.sleep(_LEASE_PAUSE_SECONDS)
+    return False
 
 
 def is_library(path: Path) -> bool:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from recog import io
 from recog.errors import InputError
+from recog.io.files import composed
 from recog.sources import Source
 
 ModelLike: TypeAlias = str | os.PathLike[str] | Source
@@ -44,7 +45,7 @@ def label_of(item: Path | Source) -> str:
 def _check_names(items: Iterable[Path | Source], taken: Collection[str]) -> None:
     holders: dict[str, Path | Source] = {}
     for item in items:
-        name = item.stem if isinstance(item, Path) else item.name
+        name = composed(item.stem if isinstance(item, Path) else str(item.name))
         if name in taken:
             advice = "use --force (force=True) to replace it"
             raise InputError(f"{label_of(item)}: the library already has a model named {name!r}; {advice}")

@@ -77,15 +77,19 @@ def entries(results: Sequence[Result], named_in: Path | None, scenes: Sequence[P
     """Where to read each result's scene: among `scenes`, in the BOP folder that holds its picture, or at its path."""
     paths = [locate(result.scene, named_in) for result in results]
     folders = {path.parent.parent for path, result in zip(paths, results, strict=True) if result.scene_id is not None}
-    given = scenes or sorted(folder for folder in folders if (folder / "scene_camera.json").is_file())
+    given = scenes or sorted(folder for folder in folders if any(folder.glob("scene_camera*.json")))
     keys = [(result.scene_id, result.image_id, path.name) for path, result in zip(paths, results, strict=True)]
     wanted, known = set(keys), defaultdict(list)
     for entry in scene_entries(given):
         if (key := (entry.scene_id, entry.image_id, Path(entry.name).name)) in wanted:
             known[key].append(entry)
-    return [
-        known[key][0] if len(known[key]) == 1 else SceneEntry(str(path)) for key, path in zip(keys, paths, strict=True)
-    ]
+
+    def entry_of(namesakes: list[SceneEntry], path: Path) -> SceneEntry:
+        if len(namesakes) > 1:  # as for BOP's several cameras
+            namesakes = [each for each in namesakes if Path(each.name).parent.name == path.parent.name]
+        return namesakes[0] if len(namesakes) == 1 else SceneEntry(str(path))
+
+    return [entry_of(known[key], path) for key, path in zip(keys, paths, strict=True)]
 
 
 def pictures(

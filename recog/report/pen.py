@@ -1,5 +1,6 @@
 """Smooth lines, marks and text on RGB arrays, and the colours that all pictures share."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -21,6 +22,7 @@ INK: Colour = (245, 247, 250)
 FAINT: Colour = (163, 174, 190)
 
 _FRACTION_BITS = 4  # OpenCV draws at fixed-point coordinates
+_STROKE_FONT_SIZE = 33  # pixels at scale 1, by the width of its letters
 _FARTHEST = 1e5  # pixels; coordinates beyond are pulled in, so that they fit its integers
 
 
@@ -29,7 +31,8 @@ class Pen:
 
     def __init__(self, pixels: Array, unit: float = 1) -> None:
         self.pixels, self.unit = pixels, unit
-        self._font = cv2.FontFace("sans")  # part of OpenCV, so the same everywhere
+        # Both are part of OpenCV, so the same everywhere. OpenCV 4 has only the stroke font.
+        self._font = cv2.FontFace("sans") if hasattr(cv2, "FontFace") else None
 
     def lines(self, paths: Sequence[ArrayLike], colour: Colour, closed: bool = False, halo: bool = False) -> None:
         """Polylines. A dark halo keeps them visible on any background."""
@@ -52,10 +55,16 @@ class Pen:
     def text(self, words: str, x: float, middle: float, size: float, colour: Colour, weight: int = 400) -> float:
         """Writes from `x`, centred on the height `middle`. Returns where the words end."""
         start = round(x), round(middle + 0.36 * size * self.unit)
+        if self._font is None:
+            face, scale, thickness = self._strokes(size, weight)
+            cv2.putText(self.pixels, _ascii(words), start, face, scale, colour, thickness, cv2.LINE_AA)
+            return start[0] + self.width(words, size, weight)
         end, _ = cv2.putText(self.pixels, _plain(words), start, colour, self._font, round(size * self.unit), weight)
         return float(end[0])
 
     def width(self, words: str, size: float, weight: int = 400) -> float:
+        if self._font is None:
+            return cv2.getTextSize(_ascii(words), *self._strokes(size, weight))[0][0]
         return cv2.getTextSize((0, 0), _plain(words), (0, 0), self._font, round(size * self.unit), weight)[2]
 
     def shortened(self, words: str, size: float, room: float, weight: int = 400) -> str:
@@ -64,6 +73,10 @@ class Pen:
         while self.width(kept, size, weight) > room and len(kept) > 1:
             kept = "…" + kept[1 + max(1, len(kept) // 10) :]
         return kept
+
+    def _strokes(self, size: float, weight: int) -> tuple[int, float, int]:
+        pixels = size * self.unit
+        return cv2.FONT_HERSHEY_SIMPLEX, pixels / _STROKE_FONT_SIZE, max(1, round(pixels * weight / 6000))
 
 
 def hatching(shape: Sequence[int], unit: float) -> Array:
@@ -76,6 +89,12 @@ def hatching(shape: Sequence[int], unit: float) -> Array:
 def _fixed(points: ArrayLike) -> Array:
     within = np.clip(np.nan_to_num(np.reshape(points, (-1, 2)), nan=_FARTHEST), -_FARTHEST, _FARTHEST)
     return np.asarray(np.rint(within * 2**_FRACTION_BITS), np.int32)
+
+
+def _ascii(words: str) -> str:
+    """Without accents, and with "?" for other letters that the stroke font lacks."""
+    letters = unicodedata.normalize("NFKD", _plain(words))
+    return "".join(each for each in letters if not unicodedata.combining(each)).encode("ascii", "replace").decode()
 
 
 def _plain(words: str) -> str:

@@ -78,9 +78,10 @@ def test_every_option_has_a_flag_that_reaches_the_recognizer(folder, cli, monkey
     monkeypatch.setattr("recog.cli.searching.search", lambda recognizer, *_: sys.exit(made.append(recognizer)))
     flags = "--min-score .1 --no-refine --explain --models ant,bee --elevation -10 20 --distance 1 2 --scale 3"
     flags += " --max-instances 4 --kind mask --foreground dark --label ant --detections d.json --categories"
+    flags += " --up -y --rough-masks"
     cli(*FIND, *flags.split())
-    assert attrs.astuple(made[0].options) == (0.1, False, True, ("ant", "bee"), (-10, 20), (1, 2), 3, 4)
-    assert attrs.astuple(made[0].reading) == ("mask", "dark", "ant", "d.json", True)
+    assert attrs.astuple(made[0].options) == (0.1, False, True, ("ant", "bee"), (-10, 20), "-y", (1, 2), 3, 4)
+    assert attrs.astuple(made[0].reading) == ("mask", "dark", "ant", "d.json", True, None, True)
 
 
 def test_overlays_get_names_of_their_own(folder, cli):
@@ -158,3 +159,21 @@ def test_a_folder_of_folders_and_a_file_in_the_way_are_explained(folder, cli):
     assert "only if you name them" in cli("find", "toy.recog", ".")[2]
     for option, path in (("--overlay", "toy.recog"), ("-o", "toy.recog/results.jsonl")):
         assert cli(*FIND, option, path)[2].endswith("toy.recog: is a file, where a folder is needed\n")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_copying_over_a_library_in_use_ends_the_search_with_one_line(jobs, folder, start, clouds):
+    recog.Library.build([attrs.evolve(clouds["ant"], name="other")], estimators="still").save("other.recog")
+    search = start(*FIND, *["scenes"] * 20, "--estimator", "still:pause=0.02", "--jobs", jobs)
+    first = search.stdout.readline()
+    Path("toy.recog").write_bytes(Path("other.recog").read_bytes())
+    names = [json.loads(line)["detections"][0]["model"] for line in [first, *search.stdout]]
+    assert names == [("ant", "bee", "cow")[number % 3] for number in range(len(names))]
+    assert search.wait() == 2
+    assert search.stderr.read().endswith("toy.recog: was overwritten while in use; replace a library with mv, not cp\n")
+
+
+def test_resuming_notices_other_masks(folder, cli):
+    assert cli(*FIND, "-o", "out")[0] == 0
+    for option in (["--rough-masks"], ["--masks", "models"], ["--up", "-y"]):
+        assert "other options" in cli(*FIND, "-o", "out", "--resume", *option)[2]

@@ -49,3 +49,17 @@ def test_a_cluster_survives_a_killed_worker_and_names_a_missing_plugin(
         status, _, messages = cli("find", "toy.recog", "scenes", "--scheduler", client.scheduler.address)
         assert status == 2
         assert "lacks a plugin that this search needs (No module named 'spots_plugin')" in messages
+
+
+def test_a_lost_scheduler_gets_one_line(folder, start, wait_until, tmp_path_factory):
+    away = tmp_path_factory.mktemp("away")
+    quiet = {"cwd": away, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    scheduler = start("scheduler", *LOCAL, "--port", 0, "--scheduler-file", away / "address", module="dask", **quiet)
+    start("worker", "--scheduler-file", away / "address", "--nthreads", 1, "--no-nanny", *LOCAL, module="dask", **quiet)
+    wait_until(lambda: (away / "address").exists() and (away / "address").read_text().endswith("}"))
+    address = json.loads((away / "address").read_text())["address"]
+    search = start("find", "toy.recog", *["scenes"] * 20, "--estimator", "still:pause=0.05", "--scheduler", address)
+    assert search.stdout.readline()
+    scheduler.kill()
+    messages = [line for line in search.communicate(timeout=120)[1].splitlines() if "no workers yet" not in line]
+    assert (search.returncode, messages) == (2, ["recog: the Dask scheduler was lost, or cancelled the work"])

@@ -249,3 +249,18 @@ def test_other_faults_of_files(write, mask, tmp_path):
     ]:
         with pytest.raises(InputError, match=f"{path.name}: .*{cause}"):
             as_scene(path)
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+def test_a_planar_16_bit_tiff(order, write):
+    planes = np.random.default_rng(0).integers(0, 256, (3, 6, 8))
+    data = (planes * 257).astype(f"{order}u2").tobytes()
+    lists = struct.pack(f"{order}9I", 16, 16, 16, 8, 104, 200, 96, 96, 96)
+    at = 8 + len(data)
+    tags = [(256, 1, 8), (257, 1, 6), (258, 3, at), (262, 1, 2), (273, 3, at + 12), (277, 1, 3), (279, 3, at + 24)]
+    directory = b"".join(
+        struct.pack(f"{order}HHII", tag, 4, count, value) for tag, count, value in [*tags, (284, 1, 2)]
+    )
+    header = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HI", 42, at + len(lists))
+    path = write("planar.tif", header + data + lists + struct.pack(f"{order}H", 8) + directory + bytes(4))
+    assert np.array_equal(read_picture(path), np.moveaxis(planes, 0, 2))

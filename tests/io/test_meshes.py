@@ -120,6 +120,7 @@ def step_tetrahedron(unit):
     formation = add(f"PRODUCT_DEFINITION_FORMATION('','',{product})")
     stage = add(f"PRODUCT_DEFINITION_CONTEXT('part definition',{field},'design')")
     definition = add("PRODUCT_DEFINITION_SHAPE('','',{})".format(add(f"PRODUCT_DEFINITION('','',{formation},{stage})")))
+    rows[:] = [row.replace("SI_UNIT(", "SI_UNIT( /* the unit, as set */ ") for row in rows]
     add(f"SHAPE_DEFINITION_REPRESENTATION({definition},{shape})")
     header = "FILE_DESCRIPTION((''),'2;1');FILE_NAME('','',(''),(''),'','','');FILE_SCHEMA(('AUTOMOTIVE_DESIGN'));"
     return "\n".join(["ISO-10303-21;", "HEADER;", header, "ENDSEC;", "DATA;", *rows, "ENDSEC;", "END-ISO-10303-21;"])
@@ -146,6 +147,7 @@ BROKEN = {
     "far.obj": (OBJ + "f 1 2 14", "not among the mesh's 13"),
     "zero.obj": (OBJ + "f 0 1 2", "counted from 1"),
     "comma.obj": (OBJ.replace("v 3 1", "v 3,5 1"), "'3,5' stands where a number should"),
+    "last comma.obj": (OBJ.replace("v 0 1 2", "v 0 1 1,5"), "'1,5' stands where a number should"),
     "nan.obj": (OBJ.replace("v 3 1", "v nan 1"), "not a finite number"),
     "flat.obj": (OBJ.replace("v 3 1 0", "v 3 1"), "fewer than three coordinates"),
     "cut.ply": (ply("binary_big_endian")[:-20], "cut short"),

@@ -58,7 +58,7 @@ def test_plain_csv_has_a_row_for_each_detection_and_each_empty_scene():
 @pytest.mark.parametrize("text", ["=1+1", "+a", "-a", "@a", "\t=a", '=a",\n=b'])
 def test_names_stay_text_in_a_spreadsheet(text):
     (row,) = table(CSV_HEADER + csv_rows(Result(text, (Detection(text, 1.0, text, aspect=text),), text)))
-    assert {row[column] for column in ("scene", "model", "estimator", "aspect", "error")} == {"'" + text}
+    assert {row[column] for column in ("scene", "model", "estimator", "aspect", "error")} == {"'" + repr(text)[1:-1]}
 
 
 def test_bop_rows():
@@ -74,3 +74,11 @@ def test_bop_rows():
     ]:
         with pytest.raises(InputError, match=cause):
             bop_rows(attrs.evolve(result, **change))
+
+
+def test_no_control_character_reaches_a_terminal():
+    name = "a\x1b]0;b\x07\x9b2J\r"
+    result = Result(name, (Detection(name, 1),))
+    assert csv_rows(result).count(r"a\x1b]0;b\x07\x9b2J\r") == 2
+    assert result_line(result).isprintable()
+    assert parse_result(result_line(result)).scene == name

@@ -52,7 +52,7 @@ def test_tables_as_people_save_them(text, write):
         ("row,col\n1,2", "no header names the columns x,y; the table starts with 'row,col'"),
         ("1,2,3\n4,5,6", "no header names"),
         ("point,x,y\na,1,2\na,3,4", "two points are named 'a'"),
-        ("x,y\n1,2".encode("utf-16"), "not UTF-8"),
+        (b"x,y\n1,\x81", "not text in UTF-8"),
         pytest.param("x,y\n" + "1,2\n" * 100_001, "100,001 points are more than the limit", id="too many"),
     ],
 )
@@ -190,3 +190,19 @@ def test_a_list_of_meshes_is_no_model_but_a_mistyped_table_is_not_lost(write):
     write("models/parts list.csv", "file,count\nBolt.STL,4\n")
     mistyped = write("models/cup.csv", "img,elevation,azimuth\na.png,0,0\n")
     assert model_paths(mistyped.parent) == [mistyped]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["€", "Öse", "œil", "côté"])
+def test_encodings_that_excel_saves(name, encoding, write):
+    scene = as_scene(write("a.csv", f"point\tx (µm)\ty (µm)\r\n{name}\t1\t2\r\n".encode(encoding)))
+    assert (scene.point_names, scene.points.tolist()) == ((name,), [[1, 2]])
+
+
+def test_composed_and_decomposed_accents_are_one_name(write, mask):
+    one, two = "pi\xe8ce", "pie\u0300ce"
+    model = read_model(write(f"{two}.csv", f"view,point,x,y\na,{one},1,2\nb,{two},3,4"))
+    assert (model.name, model.aspects[0].point_names) == (one, (one,))
+    assert as_scene({two: (1, 2)}).point_names == (one,)
+    Image.fromarray(mask).save(write(f"{two}.png", b""))
+    assert np.array_equal(read_model(write("a.csv", f"image,elevation,azimuth\n{one}.png,0,0")).masks[0], mask)

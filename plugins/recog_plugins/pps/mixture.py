@@ -34,7 +34,8 @@ class Bases:
         """Orthonormal tangents (n, 2, D) of the surface `design(directions) @ weights`."""
         steps = upright_rotations(directions)[:, :TANGENTS].reshape(-1, 3)
         slopes = (steps @ self.centres.T) * self.design(directions)[:, :-1].repeat(TANGENTS, 0)
-        return np.linalg.qr((slopes @ weights[:-1]).reshape(len(directions), TANGENTS, -1).mT).Q.mT
+        tangents = (slopes @ weights[:-1]).reshape(len(directions), TANGENTS, -1)
+        return np.linalg.qr(tangents.swapaxes(1, 2))[0].swapaxes(1, 2)
 
 
 @attrs.frozen(eq=False)
