@@ -33,8 +33,8 @@ _unpacking = threading.Lock()
 def connected(address: str) -> Iterator[Any]:
     """A client of the scheduler at `address`. Dask's own log, which tells of a lost one in tracebacks, is muted."""
     if not logging.getLogger("recog").isEnabledFor(logging.DEBUG):
-        for name in ("distributed", "tornado", "asyncio"):
-            logging.getLogger(name).handlers = [logging.NullHandler()]
+        for handler in logging.getLogger("distributed").handlers:  # one, which all its loggers share
+            handler.setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=_WAIT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

@@ -45,7 +45,7 @@ def test_symmetry_is_found_in_any_frame(expected):
     found = symmetries(mesh)
     assert str(found) == expected
     if not len(found.axes):
-        images = mesh.vertices @ found.discrete[:, :3, :3].mT + found.discrete[:, None, :3, 3]
+        images = mesh.vertices @ found.discrete[:, :3, :3].swapaxes(1, 2) + found.discrete[:, None, :3, 3]
         assert KDTree(mesh.vertices).query(images)[0].max() < 1e-3 * np.ptp(mesh.vertices, axis=0).max()
 
 

@@ -80,7 +80,7 @@ def test_each_candidate_stays_in_its_mode_whatever_the_scene(library):
     unlike = attrs.evolve(candidates, moments=10 * candidates.moments[::-1])
     axes = propose(PPS(), unlike).projection[:, :, :3]
     forward = np.cross(axes[:, 0], axes[:, 1]) / np.sum(axes[:, 0] ** 2, 1)[:, None]
-    assert np.vecdot(forward, candidates.rotation[:, 2]).min() > np.cos(np.radians(30))
+    assert np.einsum("...i,...i", forward, candidates.rotation[:, 2]).min() > np.cos(np.radians(30))
 
 
 def test_a_fragment_keeps_its_view(library):

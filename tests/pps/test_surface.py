@@ -21,7 +21,7 @@ def noisy(features, sigma=0.1):
 
 
 def degrees_between(first, second):
-    return np.degrees(np.arccos(np.clip(np.vecdot(first, second), -1, 1)))
+    return np.degrees(np.arccos(np.clip(np.einsum("...i,...i", first, second), -1, 1)))
 
 
 def covariance_at(surface, node):
@@ -61,7 +61,7 @@ def test_at_alpha_1_a_step_is_that_of_the_generative_topographic_mapping():
     design = np.column_stack([gaussians, np.ones(300)])
     means = design @ np.linalg.solve(design.T * shares.sum(0) @ design, design.T @ shares.T @ features)
 
-    assert before(DIRECTIONS) == pytest.approx(design @ np.linalg.lstsq(design, features)[0], abs=1e-3)
+    assert before(DIRECTIONS) == pytest.approx(design @ np.linalg.lstsq(design, features, None)[0], abs=1e-3)
     assert after(DIRECTIONS) == pytest.approx(means, abs=1e-3)
     assert after.variance == pytest.approx(np.sum(shares * np.sum((features[:, None] - means) ** 2, -1)) / 3000, 1e-3)
 

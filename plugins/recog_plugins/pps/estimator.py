@@ -145,5 +145,5 @@ def _neighbours(directions: Array) -> tuple[Array, Array, float]:
 def _carried(axes: Array, start: Array, toward: Array) -> Array:
     """Picture axes x + iy (n, 3) of cameras along unit vectors `start`, tipped the shortest way to `toward`."""
     end = toward / np.linalg.norm(toward, axis=1, keepdims=True)
-    lean = (axes * end).sum(1) / (1 + np.vecdot(start, end))
+    lean = (axes * end).sum(1) / (1 + np.einsum("...i,...i", start, end))
     return np.asarray(axes - lean[:, None] * (start + end))

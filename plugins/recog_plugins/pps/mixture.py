@@ -73,10 +73,10 @@ class Mixture:
         left = np.zeros((len(samples), size + 5))  # the rows that `_right` takes
         centred = np.subtract(samples, self._middle, out=left[:, :size])
         left[:, size] = 1
-        left[:, -1] = (log_scale - precision * np.vecdot(centred, centred)) / 2
+        left[:, -1] = (log_scale - precision * np.einsum("...i,...i", centred, centred)) / 2
         if pull is not None:
             left[:, -4:-1] = pull
-            left[:, -1] -= np.sqrt(np.vecdot(pull, pull))
+            left[:, -1] -= np.sqrt(np.einsum("...i,...i", pull, pull))
         height = max(_BLOCK // len(self.nodes), _LEAST_ROWS)
         for start in range(0, max(len(samples), 1), height):
             rows = slice(start, start + height)
@@ -105,13 +105,13 @@ class Mixture:
     def _right(self) -> Array:
         """A row [sample, 1, pull, the sample's own terms] times this matrix is its log density at each node."""
         means, precision = self.means - self._middle, self.across / self.variance
-        squares = np.vecdot(means, means)
+        squares = np.einsum("...i,...i", means, means)
         return np.vstack([precision * means.T, -precision / 2 * squares, self.nodes.T, np.ones(len(means))])
 
     @cached_property
     def _planes(self) -> Array:
         """A row [sample, 1] times these (2, D + 1, M) is its offset from each mean, along each tangent."""
-        offsets = np.matvec(self.tangents, self._middle - self.means)[..., None]
+        offsets = np.einsum("...ij,...j", self.tangents, self._middle - self.means)[..., None]
         return np.ascontiguousarray(np.concatenate([self.tangents, offsets], 2).transpose(1, 2, 0))
 
 

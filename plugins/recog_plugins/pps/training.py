@@ -95,7 +95,7 @@ class Training:
             sums += (self.counted[rows] / totals[:, None]).T @ scores
             likelihood += log_totals.sum()
             if clamped is not None:
-                clamping += (np.vecdot(scores, clamped) / totals).sum()
+                clamping += (np.einsum("...i,...i", scores, clamped) / totals).sum()
         penalised = (likelihood - self._penalty(weights) / (2 * variance)) / len(self.samples)
         objective = float(penalised - math.log(len(self.nodes)))
         return State(weights, variance, objective, sums[-1], sums[:-1].T, clamping, mixture.across)
