@@ -10,7 +10,7 @@ from recog.evaluation.pose_errors import Shape, pose_errors
 from recog.synth import airliner, crank
 
 CAMERA = Camera(600, 620, 320, 240)
-TURN = Rotation.random(rng=0).as_matrix()
+TURN = Rotation.random(None, 0).as_matrix()
 AHEAD = np.array([30.0, -20, 800])
 
 
@@ -36,7 +36,7 @@ def test_mssd_and_mspd_meet_their_definitions():
         for step in range(315)
     ]
     true = Pose(TURN, AHEAD)
-    for rotation in Rotation.random(4, rng=rng).as_matrix():
+    for rotation in Rotation.random(4, rng).as_matrix():
         found = Pose(rotation, AHEAD + rng.normal(0, 5, 3))
         placed, drawn = vertices @ rotation.T + found.translation, found.project(vertices, CAMERA)
         mssd = min(np.linalg.norm(twin @ TURN.T + AHEAD - placed, axis=1).max() for twin in twins)

@@ -10,7 +10,7 @@ from recog.evaluation import Symmetry, symmetries
 from recog.synth import airliner, bracket, crank, teapot
 from recog.synth.solids import loft
 
-TURN, SHIFT = Rotation.random(rng=1).as_matrix(), np.array([500, -20, 3])
+TURN, SHIFT = Rotation.random(None, 1).as_matrix(), np.array([500, -20, 3])
 
 
 def toothed(teeth, radii):

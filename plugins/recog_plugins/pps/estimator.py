@@ -112,7 +112,7 @@ class PPS(Estimator[SilhouetteCandidates]):
 
 def _unpack(model: Model, learned: Mapping[str, Array], alpha: float) -> _Atlas:
     frames, features = model.arrays["frames"], np.abs(view_moments(model))
-    centroids = np.vecmat(frames[:, :2], model.arrays["rotations"][:, :2])
+    centroids = np.einsum("...i,...ij", frames[:, :2], model.arrays["rotations"][:, :2])
     geometry = np.column_stack([_directions(model), centroids, np.log(frames[:, 2])])
     atlas: _Atlas = {}
     for layer, views in enumerate(_layer_views(model)):
