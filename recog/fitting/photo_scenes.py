@@ -33,20 +33,20 @@ _POSE_ERROR, _SHAPE_ERROR = 0.3, 0.035  # in radii: where a pose's quality has f
 
 
 @attrs.frozen(eq=False)
-class Shelf:
+class Objects:
     """The `known` objects of one library, and `unknown` ones: others in their colours, and look-alikes."""
 
     known: list[Mesh]
     unknown: list[Mesh]
 
     @classmethod
-    def random(cls, count: int, rng: Generator) -> "Shelf":
+    def random(cls, count: int, rng: Generator) -> "Objects":
         known, unknown = [random_object(f"known{k}", rng) for k in range(count)], []
         for k in range(max(count, 4)):
             other, like = random_object("", rng), known[k % count]
             if like.colours is not None and rng.random() < 0.5:
-                other = attrs.evolve(other, colours=np.tile(np.median(like.colours, 0), (len(other.vertices), 1)))
-                other = attrs.evolve(other, colours=other.colours.astype(np.uint8))
+                usual = np.median(like.colours, 0).astype(np.uint8)
+                other = attrs.evolve(other, colours=np.tile(usual, (len(other.vertices), 1)))
             unknown.append(other)
         stretch = np.exp(rng.uniform(*_STRETCH) * rng.permutation([-1, 0, 1]))
         return cls(known, [*unknown, attrs.evolve(known[0], name="", vertices=known[0].vertices * stretch)])
@@ -69,7 +69,9 @@ class Truth:
         direct = np.linalg.norm(drawn - true, axis=2).max(1) / radius
         centre = tree.data.mean(0)
         turns = np.array([pose.rotation.T @ self.pose.rotation for pose in poses])
-        apart = np.quantile(tree.query((points - centre) @ turns + centre, distance_upper_bound=0.2)[0].clip(0, 1), 0.97, 1)
+        apart = np.quantile(
+            tree.query((points - centre) @ turns + centre, distance_upper_bound=0.2)[0].clip(0, 1), 0.97, 1
+        )
         boxes = np.abs(np.c_[drawn.min(1) - true.min(0), drawn.max(1) - true.max(0)]).max(1) / radius
         symmetric = np.exp(-((apart / _SHAPE_ERROR) ** 4) - (boxes / _POSE_ERROR) ** 2)
         return np.asarray(np.maximum(np.exp(-((direct / _POSE_ERROR) ** 2)), symmetric))
@@ -81,17 +83,21 @@ def _surface_points(mesh: Mesh) -> tuple[KDTree, Array]:
     return KDTree(points), points[:_TESTED_POINTS]
 
 
-def masked_photographs(shelf: Shelf, count: int, strangers: float, rng: Generator) -> Iterator[tuple[Scene, list[Truth]]]:
+def masked_photographs(
+    objects: Objects, count: int, strangers: float, rng: Generator
+) -> Iterator[tuple[Scene, list[Truth]]]:
     """Scenes of a few objects each, of which the share `strangers` are unknown, with the truth for each region."""
     for _ in range(count):
         focal = rng.uniform(450, 1400)
         camera = Camera(focal, focal, *(np.array(_SIZE) - 1) / 2) if rng.random() < 0.8 else None
-        among = [shelf.unknown if rng.random() < strangers else shelf.known for _ in _CELLS]
+        among = [objects.unknown if rng.random() < strangers else objects.known for _ in _CELLS]
         meshes = [each[rng.integers(len(each))] for each in among]
         poses = [_pose(cell + rng.normal(0, 45, 2), camera, rng) for cell in _CELLS]
         hidden = np.where(rng.random(len(meshes)) < 0.5, 0, 0.75 * rng.random(len(meshes)) ** 1.3)
         real = [as_built(mesh, rng) for mesh in meshes]
-        picture, instances = photograph(real, poses, _SIZE, camera, rng, neighbours=rng.integers(5), hidden=hidden)
+        picture, instances = photograph(
+            real, poses, _SIZE, camera, rng, neighbours=int(rng.integers(5)), hidden=hidden.tolist()
+        )
         if rng.random() < 0.15:
             picture = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         regions: list[Region] = []

@@ -23,14 +23,14 @@ def versions(pieces: Pieces, groups: list[list[int]], part: Region, whole: Regio
     loops, given = pieces.with_holes(groups[0]), 0
     for group in groups if part is whole else ():
         points, starts = pieces.joined(pieces.with_holes(group))
-        framed = _reaches_frame(whole, scene) and _on_frame(points, scene).mean() > _MUCH_FRAME
+        framed = _reaches_frame(whole, scene) and on_frame(points, scene).mean() > _MUCH_FRAME
         if not framed or _is_tight_crop(pieces.loop(group[0]), scene):
             given += 1
             yield Outline.of(points, starts, scene.camera)
 
     sound = pieces.without_flaws(loops if whole.single else pieces.with_holes(groups[0][:1]))
     points, starts = pieces.joined(sound)
-    false = _on_frame(points, scene)
+    false = on_frame(points, scene)
     for other in scene.regions:  # where two instances touch, either may hide the other
         if other is not whole:
             false |= touching.is_beside(other, points, whole)
@@ -55,5 +55,5 @@ def _is_tight_crop(points: Array, scene: Scene) -> bool:
     return bool((np.ptp(points, axis=0) >= np.multiply(scene.size or np.inf, _SPANS)).all())
 
 
-def _on_frame(points: Array, scene: Scene) -> Array:
+def on_frame(points: Array, scene: Scene) -> Array:
     return np.asarray(((points < 0) | (points > np.subtract(scene.size or np.inf, 1))).any(1))

@@ -24,7 +24,7 @@ OWN, OUTSIDE, OTHER, LIKELY = range(4)
 # pixel lies; and an edge tensor.
 BRIGHTNESS, SLOPE_X, SLOPE_Y, INNER, TENSOR, INTERIOR_CHANNELS = 0, 3, 4, 5, 6, 9
 
-_RESOLUTIONS = 14.0, 44.0  # pixels for each scene unit: the least and the most
+COARSEST, FINEST = 14.0, 44.0  # pixels for each scene unit
 _MARGIN = 0.9  # scene units about the mask
 _NODE_STEP = 8  # pixels between the places that are mapped exactly
 _CHROMA = 2.0  # the weight of a step in colour, against one in log brightness
@@ -50,13 +50,13 @@ class Crop:
     _interiors: dict[int, Array] = attrs.field(factory=dict, init=False)
 
     @classmethod
-    def of(cls, photograph: Array, viewport: Viewport, loops: Sequence[Array], others: Sequence[Region]) -> "Crop":
-        """`loops` bound the object's own pixels, in scene coordinates."""
+    def of(cls, photograph: Array, viewport: Viewport, loops: Sequence[Array], others: Sequence[Region], finest: float = FINEST) -> "Crop":
+        """`loops` bound the object's own pixels, in scene coordinates. `finest` bounds the resolution."""
         points = np.concatenate(loops)
         low, high = points.min(0) - _MARGIN, points.max(0) + _MARGIN
         middle, across, down = viewport.pixels(np.array([[0, 0], [0.1, 0], [0, 0.1]]))
         native = 10 * math.sqrt(math.dist(across, middle) * math.dist(down, middle))
-        resolution = min(max(native, _RESOLUTIONS[0]), _RESOLUTIONS[1])
+        resolution = min(max(native, COARSEST), finest)
         places = _places(viewport, low, np.ceil((high - low) * resolution / _NODE_STEP).astype(int), resolution)
         rgb = _resampled(photograph, places, native / resolution)
         own = np.zeros(places.shape[:2], np.uint8)
@@ -67,7 +67,8 @@ class Crop:
         outside = 1 - cv2.inRange(places, (-0.5, -0.5), (width - 0.5, height - 0.5)) // 255
         other = np.zeros_like(own)
         for region in others:
-            other |= cv2.remap(region.mask.view(np.uint8), places - f32((region.x, region.y)), None, cv2.INTER_NEAREST)
+            shifted = places - np.array([region.x, region.y], f32)
+            other[cv2.remap(region.mask.view(np.uint8), shifted, None, cv2.INTER_NEAREST) > 0] = 1
         colours = colour_channels(rgb if rgb.ndim == 3 else cv2.cvtColor(rgb, cv2.COLOR_GRAY2RGB))
         is_grey = bool(abs(colours[..., 1:]).max() < 0.02)
         grid = float(low[0]), float(low[1]), resolution
@@ -117,20 +118,20 @@ class Crop:
         inside = self.own > 0
         mean = self.colours[inside].mean(0) if inside.any() else 0
         bins = np.rint((self.colours - mean) / _HISTOGRAM_STEPS + _HISTOGRAM_BINS / 2).clip(0, _HISTOGRAM_BINS - 1)
-        cells = (bins @ f32([_HISTOGRAM_BINS**2, _HISTOGRAM_BINS, 1])).astype(int)
+        cells = (bins @ np.array([_HISTOGRAM_BINS**2, _HISTOGRAM_BINS, 1], f32)).astype(int)
         own, rest = (_density(cells[side]) for side in (inside, ~inside & (self.outside == 0)))
         return np.asarray(((own + 1e-6) / (own + rest + 4e-6)).ravel()[cells])
 
 
 def _density(cells: Array) -> Array:
-    counts = np.bincount(cells, minlength=_HISTOGRAM_BINS**3).astype(f32).reshape((_HISTOGRAM_BINS,) * 3)
+    counts: Array = np.bincount(cells, minlength=_HISTOGRAM_BINS**3).astype(f32).reshape((_HISTOGRAM_BINS,) * 3)
     counts = cv2.GaussianBlur(counts.reshape(-1, _HISTOGRAM_BINS), (3, 3), 0).reshape(_HISTOGRAM_BINS, -1)
     return np.asarray(cv2.GaussianBlur(counts, (1, 3), 0) / max(len(cells), 1))
 
 
 def _places(viewport: Viewport, low: Array, nodes: Array, resolution: float) -> Array:
     """The photograph's pixel (h, w, 2) for each of the crop's. The map is smooth, so it is interpolated."""
-    steps = (np.indices(nodes[::-1] + 2)[::-1].reshape(2, -1).T - 0.5) * _NODE_STEP - 0.5
+    steps = (np.indices((nodes[::-1] + 2).tolist())[::-1].reshape(2, -1).T - 0.5) * _NODE_STEP - 0.5
     coarse = viewport.pixels(low + steps / resolution).reshape(*nodes[::-1] + 2, 2).astype(f32)
     fine = cv2.resize(coarse, None, fx=_NODE_STEP, fy=_NODE_STEP)
     return np.ascontiguousarray(fine[_NODE_STEP:-_NODE_STEP, _NODE_STEP:-_NODE_STEP])
@@ -163,7 +164,11 @@ def _edge_tensors(colours: Array, contrast: float) -> Array:
                 dy = gain * (colours[y + 1, x, channel] - colours[y - 1, x, channel])
                 xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
             unit = f32(1) / (xx + yy + f32(contrast * contrast))
-            tensors[y, x, 0], tensors[y, x, 1], tensors[y, x, 2] = (xx + yy) * unit, (xx - yy) * unit, f32(2) * xy * unit
+            tensors[y, x, 0], tensors[y, x, 1], tensors[y, x, 2] = (
+                (xx + yy) * unit,
+                (xx - yy) * unit,
+                f32(2) * xy * unit,
+            )
     return tensors
 
 

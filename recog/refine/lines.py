@@ -54,7 +54,9 @@ class LineTerm:
                 (view.contour, crop.edges, self.regions * each, True),
             ):
                 if weight:
-                    costs[k] += _add_lines(points, view.base, poses[k], edges, *rest, step, weight, by_colour, systems[k])
+                    costs[k] += _add_lines(
+                        points, view.base, poses[k], edges, *rest, step, weight, by_colour, systems[k]
+                    )
         return costs
 
 

@@ -79,13 +79,17 @@ def fit_light(
         value, x, y = work[SEEN + BRIGHTNESS, k] - columns[CUES, 0, k], f32(0), f32(0)  # from the mean
         for cue in range(CUES):
             gain = f32(light[cue])
-            value, x, y = value + gain * columns[cue, 0, k], x + gain * columns[cue, 1, k], y + gain * columns[cue, 2, k]
+            value, x, y = (
+                value + gain * columns[cue, 0, k],
+                x + gain * columns[cue, 1, k],
+                y + gain * columns[cue, 2, k],
+            )
         work[PREDICTED, k], work[PREDICTED_X, k], work[PREDICTED_Y, k] = value, a * x + b * y, d * x + e * y
     return light, turn
 
 
 @subkernel
-def _solve(columns: Array, weights: Array, strengths: Array, total: float) -> Array:
+def _solve(columns: Array, weights: Array, strengths: Array, total: np.float32) -> Array:
     """Ridge regression of the last column on the others. The strongest edges, as of highlights, count for less."""
     system = np.zeros((CUES, CUES + 1))
     for row in range(CUES):
@@ -93,7 +97,9 @@ def _solve(columns: Array, weights: Array, strengths: Array, total: float) -> Ar
             first, second, sum_ = columns[row], columns[column], f32(0)
             for k in range(len(weights)):
                 slopes = first[1, k] * second[1, k] + first[2, k] * second[2, k]
-                sum_ += weights[k] * (first[0, k] * second[0, k] + f32(_SLOPE_WEIGHT) * (f32(1.1) - strengths[k]) * slopes)
+                sum_ += weights[k] * (
+                    first[0, k] * second[0, k] + f32(_SLOPE_WEIGHT) * (f32(1.1) - strengths[k]) * slopes
+                )
             system[row, column] = sum_ / total
         system[row, row] += _LIGHT_PRIOR[row]
         system[row, CUES] += _LIGHT_PRIOR[row] * _USUAL_LIGHT[row]

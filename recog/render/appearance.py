@@ -50,7 +50,7 @@ class Surface(NamedTuple):
 
 
 class Drawing(NamedTuple):
-    """A blurred G-buffer (h, w, 8), the sharp `depths` (h, w) with NaN for none, and how pixels map to the view's frame.
+    """A blurred G-buffer (h, w, 8), the sharp `depths` (h, w) with NaN for none, and the way to the view's frame.
 
     `lens` is the picture's left and top, the zoom, and the eye: see `view_vertices`.
     """

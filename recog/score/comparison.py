@@ -89,10 +89,10 @@ def compare(views: Sequence[View], poses: Array, outline: Outline, crop: Crop, l
         areas, interior = _surface(view.samples, *placed, crop.interior(blur), blur, view.cell)
         outlines = _outlines(view.contour, *placed, crop.edges, scene, convex, loss, crop.pixel)
         table.append((areas, outlines, interior, _inner_edges(view.edges, *placed, crop.inner_edges)))
-    areas, outlines, interior, inner = (np.array(rows).T for rows in zip(*table, strict=True))
+    columns = [np.array(rows).T for rows in zip(*table, strict=True)]
     coloured = np.array([view.is_coloured for view in views])
-    parts = Areas(*areas), Outlines(*outlines), Interior(*interior)
-    return Comparison(*parts, inner[0], inner[1], outline.area, crop.pixel, coloured, coloured & (not crop.is_grey))
+    parts = Areas(*columns[0]), Outlines(*columns[1]), Interior(*columns[2]), columns[3][0], columns[3][1]
+    return Comparison(*parts, outline.area, crop.pixel, coloured, coloured & (not crop.is_grey))
 
 
 def _convex(outline: Outline, pixel: float) -> Array:

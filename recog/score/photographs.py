@@ -31,7 +31,7 @@ def features(comparison: Comparison) -> dict[str, Array]:
 @_feature
 def extra_area(c: Comparison) -> Array:
     """The share of the mask that the model leaves unexplained, as a root, since the first per cent say most."""
-    return np.sqrt(1.02 - np.minimum(c.areas.inside / c.mask_area, 1))  # type: ignore[no-any-return]
+    return np.asarray(np.sqrt(1.02 - np.minimum(c.areas.inside / c.mask_area, 1)))
 
 
 @_feature

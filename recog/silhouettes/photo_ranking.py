@@ -11,13 +11,14 @@ from recog.geometry import rows
 from recog.models import ModelSet
 from recog.outlines.outline import Outline
 from recog.outlines.pieces import LEAST_AREA, Pieces
+from recog.outlines.versions import on_frame
 from recog.pictures.crop import Crop
 from recog.refine.contour import Truncation
 from recog.retrieve.moments import outline_moments
 from recog.retrieve.views import PARTS, WHOLE
 from recog.scene import Region, Scene
 from recog.score.photographs import BEHIND, PHOTOGRAPH
-from recog.score.weights import shipped_weights
+from recog.score.weights import Weights
 from recog.silhouettes.fits import MeshFit
 from recog.silhouettes.photo_verification import Match
 from recog.silhouettes.rounds import Round
@@ -34,9 +35,9 @@ _MOSTLY = 0.9  # of an outline: with more on the picture's frame, it has no edge
 class PhotoRanking:
     """`outline` is all or part of `region`. `only` holds the one model that it is known to show, if any."""
 
-    def __init__(self, scene: Scene, outline: Outline, region: Region, only: Array | None) -> None:
+    def __init__(self, scene: Scene, outline: Outline, region: Region, only: Array | None, weights: Weights) -> None:
         assert scene.photograph is not None
-        self.outline, self.region, self.only = outline, region, only
+        self.outline, self.region, self.only, self._weights = outline, region, only, weights
         self.moments = outline_moments(outline.points, outline.starts, 0.0, 0.0, 1.0)
         loops, others = np.split(outline.points, outline.starts[1:-1]), [r for r in scene.regions if r is not region]
         self.crop = Crop.of(scene.photograph, outline.viewport, loops, others)
@@ -50,7 +51,9 @@ class PhotoRanking:
     def add(self, matches: list[Match]) -> None:
         if ranked := sorted(self.matches + matches, key=attrgetter("merit"), reverse=True):
             models, poses = np.array([each.model for each in ranked]), np.array([each.pose for each in ranked])
-            self.matches = [ranked[k] for k in rows.distinct(models, poses, np.arange(len(poses)), _SAME_POSE, len(poses))]
+            self.matches = [
+                ranked[k] for k in rows.distinct(models, poses, np.arange(len(poses)), _SAME_POSE, len(poses))
+            ]
 
     def fits(self, models: ModelSet, refine: bool) -> list[Fit]:
         """A fit for each match. They all rest on the one outline."""
@@ -77,7 +80,7 @@ class PhotoRanking:
         return {**self.matches[0].features, BEHIND: float(self.matches[0].merit - match.merit)}
 
     def _log_odds(self, match: Match) -> float:
-        return shipped_weights(PHOTOGRAPH).log_odds(self._features(match))
+        return self._weights.log_odds(self._features(match))
 
 
 def instance_outline(region: Region, scene: Scene) -> Outline | None:
@@ -86,7 +89,7 @@ def instance_outline(region: Region, scene: Scene) -> Outline | None:
     if not pieces.by_size or pieces.areas[pieces.by_size[0]] < LEAST_AREA:
         return None
     points, starts = pieces.joined(pieces.without_flaws(pieces.with_holes(pieces.by_size)))
-    framed = ((points < 0) | (points > np.subtract(scene.size, 1))).any(1)
+    framed = on_frame(points, scene)
     if framed.mean() > _MOSTLY:
         return None
     outline = Outline.of(points, starts, scene.camera, framed if framed.any() else None)

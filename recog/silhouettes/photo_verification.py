@@ -4,8 +4,7 @@ Hundreds of poses are screened by coarse views. The best are refined by those an
 are refined by views of their own.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -25,12 +24,9 @@ from recog.render.views import View
 from recog.retrieve.pruning import Pruner
 from recog.score.comparison import compare
 from recog.score.photographs import RANKING, SCREENING, features
-from recog.score.weights import shipped_weights
+from recog.score.weights import WeightsFor, shipped_weights
 from recog.silhouettes.verification import Alignment, exact_loss
 from recog.silhouettes.viewing import Viewer
-
-# Takes the name of a ranking, and models, poses and their features; gives their merits.
-Ranker: TypeAlias = Callable[[str, Array, Array, Mapping[str, Array]], Array]
 
 _TRUNCATION = Truncation(1.0, 1.0, 1.0, 6.0)  # in noise scales: a mask may be wrong in any way, but seldom adds much
 _SAME_BASIN = 8.0  # degrees: of poses this close, refinement needs only one
@@ -56,17 +52,13 @@ class Match:
     visible: float
 
 
-def shipped_ranker(name: str, models: Array, poses: Array, values: Mapping[str, Array]) -> Array:
-    return np.asarray(shipped_weights(name).log_odds(values))  # type: ignore[arg-type]
-
-
 @attrs.frozen(eq=False)
 class PhotoVerifier:
     models: ModelSet
     options: Options
     pruner: Pruner
     viewer: Viewer
-    ranker: Ranker = shipped_ranker
+    weights: WeightsFor = shipped_weights
 
     def matches(self, outline: Outline, crop: Crop, starts: Sequence[Alignment], known: Sequence[Match]) -> list[Match]:
         """What becomes of the most promising `starts`, save those that would only repeat a `known` match."""
@@ -89,7 +81,11 @@ class PhotoVerifier:
         """The matches that `poses`, one for each start, lead to."""
         if not starts:
             return []
-        models, viewport, loss = np.array([each.model for each in starts]), outline.viewport, exact_loss(outline, _TRUNCATION)
+        models, viewport, loss = (
+            np.array([each.model for each in starts]),
+            outline.viewport,
+            exact_loss(outline, _TRUNCATION),
+        )
         if self.pruner.scale_stiffness:
             poses[:, rows.SCALE] = self.pruner.scales(models, viewport)
         for reach in reaches:
@@ -97,14 +93,27 @@ class PhotoVerifier:
             self._minimise(poses, views, outline, crop, reach * crop.pixel, _STEPS)
         comparison = compare(views, poses, outline, crop, loss)
         values = features(comparison)
-        merits, table = self.ranker(RANKING, models, poses, values), np.array(list(values.values())).T.tolist()
+        merits, table = self.merits(RANKING, values, models, poses, outline), np.array(list(values.values())).T.tolist()
         allowed = self.pruner.allow(models, poses, viewport, rough=False) if self.pruner.given else np.isfinite(merits)
         visible = comparison.outlines.visible * (1 - values["area_beyond_picture"])
         return [
-            Match(each.model, each.estimator, poses[k], each.proposed, dict(zip(values, table[k], strict=True)), merits[k], visible[k])
+            Match(
+                each.model,
+                each.estimator,
+                poses[k],
+                each.proposed,
+                dict(zip(values, table[k], strict=True)),
+                merits[k],
+                visible[k],
+            )
             for k, each in enumerate(starts)
             if allowed[k]
         ]
+
+    def merits(self, name: str, values: Mapping[str, Array], models: Array, poses: Array, outline: Outline) -> Array:
+        """By the weights of this name. The script that fits them sees every list of rivals pass through here."""
+        weights = self.weights(name).features
+        return np.asarray(np.array(list(weights.values())) @ [values[feature] for feature in weights])
 
     def _screened(
         self, models: Array, poses: Array, outline: Outline, crop: Crop, most: int, known: Sequence[Match]
@@ -112,7 +121,9 @@ class PhotoVerifier:
         """The rows of the best distinct poses."""
         views = self.viewer.coarse(models, poses, outline.viewport.spread)
         values = features(compare(views, poses, outline, crop, exact_loss(outline, _TRUNCATION)))
-        best = rows.distinct(models, poses, np.argsort(-self.ranker(SCREENING, models, poses, values)), _SAME_BASIN, most)
+        best = rows.distinct(
+            models, poses, np.argsort(-self.merits(SCREENING, values, models, poses, outline)), _SAME_BASIN, most
+        )
         if not known:
             return best
         models, poses = np.r_[[each.model for each in known], models], np.r_[[each.pose for each in known], poses]
@@ -132,7 +143,9 @@ class PhotoVerifier:
             trust = min(least / (_ROUGH_COST * outline.noise_scale), 1) ** 2
         terms: list[Term] = [mask, ShadingTerm(crop, views, spread, trust * _SHADING)]
         if reach is not None:
-            terms.append(LineTerm(crop, views, spread, reach, trust * _OUTER_EDGES, trust * _INNER_EDGES, trust * _REGIONS))
+            terms.append(
+                LineTerm(crop, views, spread, reach, trust * _OUTER_EDGES, trust * _INNER_EDGES, trust * _REGIONS)
+            )
         minimise(poses, terms, spread, self._stiffness, steps)
 
     @property

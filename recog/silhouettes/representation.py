@@ -7,12 +7,8 @@ from recog.models import ModelSet
 from recog.options import Options
 from recog.pictures import segment
 from recog.protocols import Description
-from recog.retrieve.pruning import Pruner
-from recog.retrieve.views import ViewRetriever
 from recog.scene import Scene
-from recog.silhouettes.schedule import Schedule
 from recog.silhouettes.search import SilhouetteSearch, Stages
-from recog.silhouettes.verification import MaskVerifier
 from recog.sources import PosedViews, Source
 
 

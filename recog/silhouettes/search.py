@@ -1,15 +1,13 @@
 """One scene's passage through the loop: it carries each of the schedule's rounds to the index and to verification."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 import attrs
 import numpy as np
 
 from recog.arrays import Array
-from functools import cached_property
 from recog.describe.layout import is_mesh
-from recog.retrieve.pruning import Pruner
-from recog.silhouettes.viewing import Viewer
 from recog.fits import Fit
 from recog.models import ModelSet
 from recog.options import Options
@@ -17,16 +15,19 @@ from recog.protocols import Hits, Hypotheses, Query
 from recog.results import Trial
 from recog.retrieve.fragments import scene_fragments
 from recog.retrieve.moments import magnitude_codes
+from recog.retrieve.pruning import Pruner
 from recog.retrieve.view_candidates import SilhouetteCandidates
 from recog.retrieve.views import PARTS, ViewRetriever
-from recog.silhouettes.fits import mask_fits
 from recog.scene import Region, Scene
+from recog.score.photographs import PHOTOGRAPH
+from recog.silhouettes.fits import mask_fits
 from recog.silhouettes.photo_ranking import PhotoRanking, instance_outline
 from recog.silhouettes.photo_verification import PhotoVerifier
 from recog.silhouettes.ranking import Ranking
 from recog.silhouettes.rounds import Round
 from recog.silhouettes.schedule import Schedule
 from recog.silhouettes.verification import MaskVerifier
+from recog.silhouettes.viewing import Viewer
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -122,10 +123,10 @@ class SilhouetteSearch:
             yield from ((ranking, stage) for stage in ranking.rounds())
 
     def _photo_rankings(self) -> Iterator[PhotoRanking]:
-        scene, names = self._scene, self.stages.models.names
+        scene, names, weights = self._scene, self.stages.models.names, self.stages.photographs.weights(PHOTOGRAPH)
         for found in self._schedule.objects:
-            yield PhotoRanking(scene, found.outline, found.region, found.only)
+            yield PhotoRanking(scene, found.outline, found.region, found.only, weights)
         for region in self._direct:
             if region.label in (None, *names) and (outline := instance_outline(region, scene)):
                 only = None if region.label is None else np.array([names.index(region.label)])
-                yield PhotoRanking(scene, outline, region, only)
+                yield PhotoRanking(scene, outline, region, only, weights)

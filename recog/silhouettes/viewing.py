@@ -39,7 +39,9 @@ class Viewer:
         for model, pose in zip(models.tolist(), poses, strict=True):
             scale, x, y = pose[SCALE:DILATION].tolist()
             zoom, eye = min(scale * resolution, _LARGEST_ZOOM), (x / scale, y / scale, spread * scale)
-            views.append(self._renderer(model)[0].view(pose[:9].reshape(3, 3), eye, zoom, max(spacing * zoom / scale, 1.0)))
+            views.append(
+                self._renderer(model)[0].view(pose[:9].reshape(3, 3), eye, zoom, max(spacing * zoom / scale, 1.0))
+            )
         return views
 
     def _new_renderer(self, number: int) -> tuple[Renderer, float]:

@@ -1,0 +1,1 @@
+"""Regions of a photograph that may each be an object, found without knowing any model."""
