@@ -17,6 +17,7 @@ _KEYS = {
     "cx": r"cx|cu|ppx|u0|principalpointx",
     "cy": r"cy|cv|ppy|v0|principalpointy",
     "centre": r"cc|pp|principalpoint",
+    "aspect": r"(pixel)?aspect(ratio)?",  # matters only beside a single focal length
     "skew": r"skew",
     "distortion": r"d|kc|coef(f?s?|ficients)|(cam|lens)?dist(ortion)?(coef(f?s?|ficients)|param(eter)?s?|matrix)?",
     "model": r"(distortion|lens|projection)(model|type)(type|name)?|lens|projection",

@@ -29,6 +29,7 @@ _WIDEST_RAY = math.tan(math.radians(80))  # no pinhole lens sees further from it
 _LEAST_FOCAL_LENGTH = 10  # pixels; less is millimetres, or a share of the picture's width
 _MOST_SKEW = 1e-3  # of the focal length: under a pixel across a picture
 _MOST_TANGENTIAL = 0.05  # real lenses have a tenth of this, so larger p1 and p2 may be a fisheye's k3 and k4
+_WIDE_ANGLE = 1.2  # half the width in focal lengths; an ordinary lens then sees 100 degrees
 _FARTHEST_CENTRE = 0.9  # of a side; a camera for a picture twice the size has its principal point near 1
 
 
@@ -57,7 +58,7 @@ def read_camera(path: PathLike) -> Camera:
 def camera_from(given: Mapping[str, Any]) -> Camera:
     fields = _Fields(given)
     fx, fy, cx, cy = _intrinsics(fields)
-    distortion, fisheye = _lens(fields)
+    distortion, fisheye = _lens(fields, abs(cx) > _WIDE_ANGLE * abs(fx) or "fisheye" in str(given).lower())
     camera = _windowed(Camera(fx, fy, cx, cy, distortion, _size(fields, cx, cy), fisheye=fisheye), fields)
     if min(fx, fy) < _LEAST_FOCAL_LENGTH or max(abs(cx) / fx, abs(cy) / fy) > _WIDEST_RAY:
         raise InputError(f"a focal length of {min(fx, fy):g} is impossible; give it in pixels, as cx and cy are")
@@ -135,6 +136,8 @@ def _intrinsics(fields: _Fields) -> list[float]:
         _lens(fields)  # an unknown model says more
         raise InputError(f"{fields.key('matrix')} must be the matrix [fx, 0, cx, 0, fy, cy, 0, 0, 1]")
     if "fx" not in values and (focal := fields.numbers("focal", 1, 2)):  # beside fx, it is in millimetres
+        if len(focal) == 1 and "fy" not in values and fields.numbers("aspect") not in ([], [1]):
+            raise InputError(f"{fields.key('aspect')} is not understood; give fx and fy")
         values = {"fx": focal[0], "fy": focal[-1]} | values
     values = dict(zip(("cx", "cy"), fields.numbers("centre", 2), strict=False)) | values
     if missing := [name for name in names if name not in values]:
@@ -145,8 +148,8 @@ def _intrinsics(fields: _Fields) -> list[float]:
     return [values[name] for name in names]
 
 
-def _lens(fields: _Fields) -> tuple[list[float], bool]:
-    """The distortion coefficients, and whether they are a fisheye's."""
+def _lens(fields: _Fields, wide: bool = False) -> tuple[list[float], bool]:
+    """The distortion coefficients, and whether they are a fisheye's. `wide` says that something else hints at one."""
     listed, named = fields.numbers("distortion"), fields.named(*COEFFICIENTS)
     if listed and named:
         if any(named.values()) and not all(value in listed for value in named.values() if value):
@@ -159,7 +162,9 @@ def _lens(fields: _Fields) -> tuple[list[float], bool]:
             raise InputError("a fisheye lens has the distortion k1, k2, k3 and k4, and no other")
         return radial, True
     four_radial = named.get("k4") and named.keys().isdisjoint({"k5", "k6"})
-    if fisheye is None and (four_radial or (len(listed) == 4 and max(map(abs, listed[2:])) > _MOST_TANGENTIAL)):
+    if fisheye is None and (
+        four_radial or (len(listed) == 4 and any(listed) and (wide or max(map(abs, listed[2:])) > _MOST_TANGENTIAL))
+    ):
         raise InputError('the distortion may be a fisheye\'s; add "distortion_model": "fisheye" or "opencv"')
     if not named:
         return listed, False
@@ -175,7 +180,10 @@ def _is_fisheye(fields: _Fields, distorted: bool) -> bool | None:
         if _FISHEYE.fullmatch(name) or _ORDINARY.fullmatch(name) or (_PLAIN_IF_ZERO.fullmatch(name) and not distorted):
             said[key] = bool(_FISHEYE.fullmatch(name))
         elif not (_PINHOLE.fullmatch(name) or ("distortion" not in key.lower() and _PRODUCT.fullmatch(name))):
-            raise InputError(f"{key}: the lens model {value!r} is not supported; undistort the pictures first")
+            advice = "undistort the pictures first" + ", or remove the key if it names the device" * (
+                key in fields.entries["kind"]
+            )
+            raise InputError(f"{key}: the lens model {value!r} is not supported; {advice}")
     switched_on = any(said[key] for key in fields.entries["fisheye"])  # as beside nerfstudio's "OPENCV"
     if len(set(said.values())) > 1 and not switched_on:
         raise InputError(f"{' and '.join(said)} name different lens models")

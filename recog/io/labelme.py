@@ -74,7 +74,7 @@ def _drawn(shapes: list[Any], size: tuple[int, int], reading: Reading) -> Scene:
             groups[number if shape.get("group_id") is None else (shape["label"], shape["group_id"])].append(number)
     marks = [shape for shape in shapes if _kind(shape) == "point"]
     if shapes and not groups and not marks:
-        raise InputError("the shapes have no polygon, circle, mask or point; a box or a line is not enough")
+        raise InputError(f"the shapes have no polygon, circle, mask or point; a {_kind(shapes[0])!r} is not enough")
     limits.PIXELS.check(size[0] * size[1])
     regions: list[Region] = []
     for numbers in groups.values():

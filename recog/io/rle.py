@@ -25,7 +25,7 @@ def segmentation_regions(
     """The region of one annotation in a picture of (width, height), or none if it covers no pixel."""
     width, height = size
     encoded = segmentation if isinstance(segmentation, dict) else _drawn(segmentation, size)
-    if list(encoded["size"]) != [height, width]:
+    if list(map(int, encoded["size"])) != [height, width]:
         raise InputError(f"an RLE has the size {list(encoded['size'])}, but the picture's is [{height}, {width}]")
     limits.RUNS.check(len(counts := encoded["counts"]))
     if not isinstance(counts, str | bytes):

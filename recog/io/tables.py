@@ -23,7 +23,8 @@ _FIRST_BYTES = 16_384  # room for those rows
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]\s*$")  # `X (px)` is x
 _UNIT_CELL = re.compile(r"[\s(\[]*(-|px|pixels?|[mc]?m|in|deg(rees)?|\N{DEGREE SIGN})?[\s)\]]*", re.IGNORECASE)
 _TOTAL = re.compile(r"\s*(total|sum):?\s*", re.IGNORECASE)
-_TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{DEGREE SIGN}": None})
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}  # as East Asian keyboards type
+_TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{DEGREE SIGN}": None}) | _FULL_WIDTH
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([,\s'\N{RIGHT SINGLE QUOTATION MARK}]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([.\s'\N{RIGHT SINGLE QUOTATION MARK}]\d{3})+(,\d*)?"),
@@ -162,7 +163,7 @@ def _layout(text: str, forms: Sequence[tuple[str, ...]]) -> tuple[str, int, list
     for delimiter in _DELIMITERS:
         rows = _rows(text, delimiter)
         for number, row in enumerate(islice(rows, _HEADER_WITHIN), 1):
-            header = [_UNIT.sub("", cell).strip().strip("#'\" ").lower() for cell in row]
+            header = [_UNIT.sub("", cell.translate(_FULL_WIDTH)).strip().strip("#'\" ").lower() for cell in row]
             if delimiter == " " and header[:1] == [""]:  # numpy's `# x y`
                 del header[0]
             for form in forms:

@@ -149,7 +149,7 @@ def test_labelme_s_shapes(write):
     assert np.array_equal(scene.photograph, PHOTOGRAPH)
     write("a.png", png(255 - PHOTOGRAPH))
     assert np.array_equal(as_scene(path).photograph, 255 - PHOTOGRAPH)
-    with pytest.raises(InputError, match="a box or a line is not enough"):
+    with pytest.raises(InputError, match="a 'rectangle' is not enough"):
         as_scene(write("notes/b.json", labelme(("rectangle", [[0, 0], [9, 9]], {}))))
 
 

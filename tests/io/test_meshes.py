@@ -87,7 +87,7 @@ def test_gltf_instances_are_placed(write):
         read_model(next(iter(paths.values())).with_name("model.gltf"))
 
 
-def step_tetrahedron(unit):
+def step_tetrahedron(unit, colour=None):
     corners, rows = np.array([(0, 0, 0), (10, 0, 0), (0, 20, 0), (0, 0, 30)], float), []
 
     def add(text):
@@ -120,6 +120,19 @@ def step_tetrahedron(unit):
     formation = add(f"PRODUCT_DEFINITION_FORMATION('','',{product})")
     stage = add(f"PRODUCT_DEFINITION_CONTEXT('part definition',{field},'design')")
     definition = add("PRODUCT_DEFINITION_SHAPE('','',{})".format(add(f"PRODUCT_DEFINITION('','',{formation},{stage})")))
+    if colour:
+        style = add(f"COLOUR_RGB('',{colour})")
+        for form in (
+            "FILL_AREA_STYLE_COLOUR('',{})",
+            "FILL_AREA_STYLE('',({}))",
+            "SURFACE_STYLE_FILL_AREA({})",
+            "SURFACE_SIDE_STYLE('',({}))",
+            "SURFACE_STYLE_USAGE(.BOTH.,{})",
+            "PRESENTATION_STYLE_ASSIGNMENT(({}))",
+            f"STYLED_ITEM('',({{}}),{solid})",
+            f"MECHANICAL_DESIGN_GEOMETRIC_PRESENTATION_REPRESENTATION('',({{}}),{context})",
+        ):
+            style = add(form.format(style))
     rows[:] = [row.replace("SI_UNIT(", "SI_UNIT( /* the unit, as set */ ") for row in rows]
     add(f"SHAPE_DEFINITION_REPRESENTATION({definition},{shape})")
     header = "FILE_DESCRIPTION((''),'2;1');FILE_NAME('','',(''),(''),'','','');FILE_SCHEMA(('AUTOMOTIVE_DESIGN'));"
@@ -132,6 +145,13 @@ def test_step_is_read_in_its_own_unit_and_quietly(unit, write, capfd):
     mesh = read_model(write("pièce.STEP", step_tetrahedron(unit)))
     np.testing.assert_allclose([mesh.vertices.min(0), mesh.vertices.max(0)], [(0, 0, 0), (10, 20, 30)], atol=1e-4)
     assert capfd.readouterr() == ("", "")
+    assert (mesh.colours, mesh.up) == (None, "z")
+
+
+def test_step_keeps_its_colour(write):
+    pytest.importorskip("cascadio", reason="needs the step extra")
+    mesh = read_model(write("part.step", step_tetrahedron("metre", "1.,0.4,0.2")))
+    assert np.unique(mesh.colours, axis=0).tolist() == [[255, 102, 51]]
 
 
 def test_degenerate_faces_and_unused_vertices_are_dropped():

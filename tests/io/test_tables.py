@@ -206,3 +206,7 @@ def test_composed_and_decomposed_accents_are_one_name(write, mask):
     assert as_scene({two: (1, 2)}).point_names == (one,)
     Image.fromarray(mask).save(write(f"{two}.png", b""))
     assert np.array_equal(read_model(write("a.csv", f"image,elevation,azimuth\n{one}.png,0,0")).masks[0], mask)
+
+
+def test_full_width_digits_and_brackets(write):
+    assert as_scene(write("a.csv", "x \uff08px\uff09,y\n\uff11\uff0e\uff15,2")).points.tolist() == [[1.5, 2]]
