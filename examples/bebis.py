@@ -82,7 +82,7 @@ def parameters_table(title, cases, shown):
     for name, basis, views in cases:
         net = network(basis)
         for number, view in enumerate(views):
-            actual, predicted = np.linalg.lstsq(basis, view)[0], predict(net, view)
+            actual, predicted = np.linalg.lstsq(basis, view, rcond=None)[0], predict(net, view)
             gaps.append(abs(actual - predicted).max())
             for axis, letter in enumerate("ab") if number in shown else ():
                 both = (" ".join(f"{value:.5f}" for value in each[:, axis]) for each in (actual, predicted))
@@ -131,7 +131,8 @@ def cost_table(basis):
 
 def pipeline_table(frames):
     """Nothing is picked or ordered by hand: the object is one of ten models, and scenes have gaps and strays."""
-    others = rng.uniform(-100, 100, (9, frames.shape[1], 3))[:, None] @ view_rotation([0, 10], [0, 30])[:, :2].mT
+    turns = view_rotation([0, 10], [0, 30])[:, :2].swapaxes(1, 2)
+    others = rng.uniform(-100, 100, (9, frames.shape[1], 3))[:, None] @ turns
     references = {"real": frames[[0, -1]], **{f"other{k}": views for k, views in enumerate(others)}}
     library = recog.Library.build([recog.ReferenceViews(k, (recog.Aspect(v),)) for k, v in references.items()])
     count, truths = frames.shape[1], frames[1:-1]
@@ -175,7 +176,7 @@ def real_frames(path):
 
 
 def main(frames):
-    turns = view_rotation([20, 23], [30, 38])[:, :2].mT
+    turns = view_rotation([20, 23], [30, 38])[:, :2].swapaxes(1, 2)
     originals = {name: original_basis(points @ turns) for name, points in OBJECTS.items()}
     bases = {name: preconditioned(basis) for name, basis in originals.items()}
     real = preconditioned(original_basis(frames[[0, -1]]))

@@ -83,7 +83,8 @@ class Slnn(recog.Estimator[PointCandidates]):
             ]
             targets[row, : len(views)] = parameters
         start = np.random.default_rng(0).uniform(-_INITIAL_WEIGHT, _INITIAL_WEIGHT, (inputs.shape[2], 4))
-        weights = start * (abs(inputs).mT @ abs(targets) > 0)  # none for padding, or for the depth of a plane
+        transposed = inputs.swapaxes(1, 2)
+        weights = start * (abs(transposed) @ abs(targets) > 0)  # none for padding, or for the depth of a plane
         step, epochs = np.zeros_like(weights), np.zeros(len(lessons), int)
         while True:
             misses = inputs @ weights - targets
@@ -91,7 +92,7 @@ class Slnn(recog.Estimator[PointCandidates]):
             learning = (errors >= self.tolerance) & (epochs < self.epochs)
             if not learning.any():
                 break
-            step = self.momentum * step - self.rate * inputs.mT @ misses / counts[:, None, None]
+            step = self.momentum * step - self.rate * transposed @ misses / counts[:, None, None]
             weights[learning] += step[learning]
             epochs += learning
         networks = []
@@ -116,13 +117,13 @@ class Slnn(recog.Estimator[PointCandidates]):
             weights[row] = learned["weights"][learned["starts"][aspect] + candidates.point[row]]
             conditioners[row], biases[row] = learned["conditioners"][aspect], learned["biases"][aspect]
             responses[row] = learned["responses"][aspect]
-        seen = (weights * used[..., None]).mT
+        seen = (weights * used[..., None]).swapaxes(1, 2)
         hidden = responses - seen @ homogeneous(candidates.model_points) @ conditioners
         corner, side = unit_square(candidates.scene_points, used)
         outputs = seen @ ((candidates.scene_points - corner) / side) + biases[..., None]
         parameters = side * np.linalg.solve(np.eye(4) - (1 - _DAMPING) * hidden, outputs)
         parameters[:, 3:] += corner
-        return recog.Hypotheses(np.arange(count), (conditioners @ parameters).mT)
+        return recog.Hypotheses(np.arange(count), (conditioners @ parameters).swapaxes(1, 2))
 
 
 @recog.hookimpl

@@ -22,7 +22,8 @@ class Svd(recog.Estimator[PointCandidates]):
         centre = candidates.model_points.sum(1, keepdims=True) / count
         middle = candidates.scene_points.sum(1, keepdims=True) / count
         linear = np.linalg.pinv((candidates.model_points - centre) * used, FLAT) @ (candidates.scene_points - middle)
-        return recog.Hypotheses(np.arange(len(candidates)), np.hstack([linear, middle - centre @ linear]).mT)
+        views = np.hstack([linear, middle - centre @ linear])
+        return recog.Hypotheses(np.arange(len(candidates)), views.swapaxes(1, 2))
 
 
 @recog.hookimpl

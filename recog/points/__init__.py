@@ -1,6 +1,9 @@
 """Objects as interest points: algebraic functions of views, point groups, and verification under clutter."""
 
-from recog.points.algebra import (
+from recog.describe.point_layout import aspect_points
+from recog.points.representation import Points
+from recog.retrieve.point_candidates import PointCandidates
+from recog.retrieve.view_algebra import (
     FLAT,
     homogeneous,
     parameter_ranges,
@@ -11,9 +14,6 @@ from recog.points.algebra import (
     unit_square,
     view_bases,
 )
-from recog.points.candidates import PointCandidates
-from recog.points.layout import aspect_points
-from recog.points.representation import Points
 
 __all__ = [
     "FLAT",

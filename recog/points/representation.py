@@ -1,17 +1,30 @@
 """The representation that the `points` plugin registers."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Protocol, cast
 
 import attrs
 import numpy as np
 
 from recog.arrays import Array
+from recog.fits import Fit
 from recog.models import ModelSet
 from recog.options import Options
-from recog.points.layout import Aspects
-from recog.protocols import Description, Search
+from recog.protocols import Description, Hits, Query, Search
+from recog.results import Detection
+from recog.retrieve.point_aspects import Aspects
 from recog.scene import Scene
 from recog.sources import PointCloud, ReferenceViews, Source
+
+if TYPE_CHECKING:
+    from recog.points.verification import PointVerifier
+
+
+class _Indexed(Protocol):
+    """A library's models, which also answer queries."""
+
+    def retrieve(self, query: Query, allowed: Array | None = None) -> Hits: ...
 
 
 @attrs.frozen
@@ -25,7 +38,7 @@ class Points:
         return isinstance(source, ReferenceViews | PointCloud)
 
     def describe(self, source: ReferenceViews | PointCloud) -> Description:
-        from recog.points.describe import describe
+        from recog.describe.point_models import describe
 
         return describe(source)
 
@@ -35,6 +48,8 @@ class Points:
 
 @attrs.frozen(eq=False, slots=False)
 class _Matcher:
+    """Implements `Matcher` and `Refiner`. It imports scipy and the kernels late, since masks need not wait for them."""
+
     models: ModelSet
     options: Options
 
@@ -49,6 +64,20 @@ class _Matcher:
     def search(self, scene: Scene) -> Search | None:
         if (scene.points is None and scene.photograph is None) or not self._allowed.any():
             return None
-        from recog.points.search import PointSearch  # with scipy and the kernels, which masks need not wait for
+        from recog.points.search import PointSearch
 
-        return PointSearch(self._aspects, self._allowed, self.options, scene)
+        return PointSearch(self._verifier(scene), self._allowed, self.options, scene)
+
+    def refine(self, scene: Scene, model: int, start: Detection) -> Sequence[Fit]:
+        from recog.points.starts import refined_fits
+
+        retrieve = partial(cast(_Indexed, self.models).retrieve, allowed=np.array([model]))
+        return refined_fits(self._verifier(scene), retrieve, scene, model, start)
+
+    def _verifier(self, scene: Scene) -> "PointVerifier":
+        from recog.points.verification import PointVerifier
+        from recog.retrieve.point_detection import Lens
+
+        self.options.check_camera(scene.camera is not None)
+        choices = max(int(self._allowed.sum()), 1)
+        return PointVerifier(self._aspects, Lens(scene.camera), choices, self.options.refine, scene.points is not None)

@@ -30,7 +30,7 @@ def new_shape():
 
 
 def new_view(shape):
-    return shape @ Rotation.random(rng=rng).as_matrix()[:2].T * rng.uniform(0.9, 1.2)
+    return shape @ Rotation.random(None, rng).as_matrix()[:2].T * rng.uniform(0.9, 1.2)
 
 
 def spoiled(view, missing, strays):
@@ -39,7 +39,7 @@ def spoiled(view, missing, strays):
 
 
 def reference_views(shape, count):
-    return shape @ view_rotation([0, 5, 35], [0, 35, 5])[:count, :2].mT
+    return shape @ view_rotation([0, 5, 35], [0, 35, 5])[:count, :2].swapaxes(1, 2)
 
 
 def timed(function, items):
@@ -133,7 +133,7 @@ def size():
         print(f"{count:6}  {idle:16.1f}" + f"  {len(truths):20}  {found:5}  {cost:.1f}" * (count >= 40))
     camera = recog.Camera(800, 800, 320, 240)
     clouds = recog.Library.build(recog.PointCloud("cloud", shapes[0]))
-    views = [camera.project(shapes[0] @ turn + (0, 0, 900)) for turn in Rotation.random(50, rng=rng).as_matrix()]
+    views = [camera.project(shapes[0] @ turn + (0, 0, 900)) for turn in Rotation.random(50, rng).as_matrix()]
     named = [{str(row): point for row, point in enumerate(view)} for view in views]
     for estimator in ("svd", "slnn", "pnp"):
         _, cost = timed(partial(recog.Recognizer(clouds, estimator).find, camera=camera), named)

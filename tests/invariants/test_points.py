@@ -48,14 +48,14 @@ def predicted(found):
 def test_any_affine_view_is_a_combination_of_two_reference_views(cloud, mapping):
     basis, _ = view_bases(reference_views(cloud, 2).aspects[0].points)
     view = cloud.points @ mapping[:3] + mapping[3]
-    assert basis @ np.linalg.lstsq(basis, view)[0] == pytest.approx(view, abs=1e-7)
+    assert basis @ np.linalg.lstsq(basis, view, rcond=None)[0] == pytest.approx(view, abs=1e-7)
 
 
 @given(point_clouds(), rotations())
 def test_any_rigid_view_is_a_combination_of_three_with_x_and_y_apart(cloud, rotation):
-    views = cloud.points @ view_rotation([0, 25, -20], [0, 30, 50], [0, 20, -35])[:, :2].mT
+    views = cloud.points @ view_rotation([0, 25, -20], [0, 30, 50], [0, 20, -35])[:, :2].swapaxes(1, 2)
     for basis, coordinate in zip(view_bases(views, "rigid"), rotation[:2] @ cloud.points.T + 5, strict=True):
-        assert basis @ np.linalg.lstsq(basis, coordinate)[0] == pytest.approx(coordinate, abs=1e-7)
+        assert basis @ np.linalg.lstsq(basis, coordinate, rcond=None)[0] == pytest.approx(coordinate, abs=1e-7)
 
 
 @given(bases, affine_maps, st.booleans())
@@ -63,7 +63,7 @@ def test_ranges_contain_the_parameters_of_every_valid_view(basis, mapping, preco
     view = basis @ mapping
     corner, side = unit_square(view)
     basis = basis @ preconditioner(basis) if preconditioned else basis
-    parameters, (low, high) = np.linalg.lstsq(basis, (view - corner) / side)[0].T, parameter_ranges(basis).T
+    parameters, (low, high) = np.linalg.lstsq(basis, (view - corner) / side, rcond=None)[0].T, parameter_ranges(basis).T
     assert np.all((low - 1e-6 <= parameters) & (parameters <= high + 1e-6))
 
 

@@ -15,7 +15,7 @@ def _shape(seed, count=24):
 
 
 def _views(points, count=2):
-    return points @ TURNS[:count, :2].mT + 300
+    return points @ TURNS[:count, :2].swapaxes(1, 2) + 300
 
 
 def _spoiled(view, seed, missing=0, strays=0, noise=0.5):
@@ -34,7 +34,7 @@ def make():
         shape=_shape,
         views=_views,
         spoiled=_spoiled,
-        rotation=lambda seed: Rotation.random(rng=seed).as_matrix(),
+        rotation=lambda seed: Rotation.random(None, np.random.default_rng(seed)).as_matrix(),
         model=lambda name, views, **more: ReferenceViews(name, (Aspect(views, **more),)),
         error=lambda found, view: np.linalg.norm(np.array(list(found.points.values())) - view, axis=1).mean(),
     )

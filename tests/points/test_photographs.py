@@ -1,12 +1,13 @@
 """Point models in photographs: of a generated, textured hill, and of the CMU house."""
 
+import itertools
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
-from recog import Aspect, Camera, InputError, Library, PointCloud, Recognizer, ReferenceViews, Scene
+from recog import Aspect, Camera, Detection, InputError, Library, PointCloud, Pose, Recognizer, ReferenceViews, Scene
 
 SIDE = 320
 LANDMARKS = np.random.default_rng(0).uniform(20, SIDE - 20, (20, 2))
@@ -68,6 +69,15 @@ def test_each_copy_is_found_once(hills, make):
     assert [make.error(*pair) < 0.7 for pair in zip(found, views, strict=True)] == [True, True]
 
 
+def test_rough_points_are_refined_on_their_own_copy(hills, make):
+    canvas = texture(2, 640)
+    views = [pasted(canvas, (0.2, 0), 30, 0.7, (170, 170)), pasted(canvas, (0, -0.2), 200, 0.8, (450, 450))]
+    for view, shift in itertools.product(views, [(12, -9), (250, -250)]):
+        start = Detection("hill", points={str(row): tuple(place) for row, place in enumerate(view * 1.02 + shift)})
+        refined = Recognizer(hills).refine(Scene(photograph=canvas), start)
+        assert [make.error(each, view) < 0.7 for each in refined] == ([True] if shift[0] < 20 else [])
+
+
 def test_corners_where_the_lens_model_folds_over_are_left_out(hills, make):
     canvas = texture(2, 640)
     view = pasted(canvas, (0, 0), 0, 0.5, (320, 320))
@@ -106,8 +116,11 @@ def test_a_model_without_photographs_is_found_by_bare_corners(make):
     view, canvas = points @ make.rotation(0)[:2].T + 350, np.full((700, 700), 30, np.uint8)
     for centre in np.rint(view).astype(int).tolist():
         cv2.circle(canvas, centre, 2, 220, -1, cv2.LINE_AA)
-    (found,) = Recognizer(Library.build(PointCloud("dots", points))).find(Scene(photograph=canvas))
-    assert make.error(found, view) < 1
+    recognizer = Recognizer(Library.build(PointCloud("dots", points)))
+    (found,) = recognizer.find(Scene(photograph=canvas))
+    start = Detection("dots", pose=Pose(make.rotation(0), scale=1.05, origin=(365, 340)))
+    (refined,) = recognizer.refine(Scene(photograph=canvas), start)
+    assert max(make.error(found, view), make.error(refined, view)) < 1
 
 
 def test_the_house_is_found_from_two_other_frames(data, make):

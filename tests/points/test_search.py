@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from recog import Camera, InputError, Library, PointCloud, Recognizer
+from recog import Camera, InputError, Library, PointCloud, Recognizer, Scorer
 from recog.geometry import rotation_angle, view_rotation
 
 CAMERA = Camera(700, 720, 320, 240, (-0.2, 0.05, 0.001, 0))
@@ -65,6 +65,41 @@ def test_a_camera_gives_the_perspective_pose(library, shapes, make, estimator, r
     assert found.pose.translation == pytest.approx(translation, abs=2)
     assert make.error(found, view) < 0.1
     assert make.error(found, found.pose.project(shapes["cloud"], CAMERA)) < 1e-3
+
+
+def test_a_fisheye_gives_the_perspective_pose(library, shapes):
+    camera, translation = Camera(300, 300, 320, 240, fisheye=True), (300, -60, 400) - TILTED @ (500, 500, 500)
+    view = camera.project(shapes["cloud"] @ TILTED.T + translation)
+    (found,) = Recognizer(library).find(view, camera)
+    assert found.pose.translation == pytest.approx(translation, abs=0.01)
+    assert np.array(list(found.points.values())) == pytest.approx(view, abs=0.01)
+
+
+def test_a_scorer_gets_each_pose_with_features_that_add_up_to_its_log_odds(library, shapes, make):
+    seen = []
+
+    class Watcher(Scorer):
+        name = "watcher"
+
+        def score(self, fits, scene):
+            seen.extend(fits)
+            return [fit.log_odds for fit in fits]
+
+    recognizer = Recognizer(library, scorer=Watcher())
+    recognizer.find(make.spoiled(shapes["three"] @ TILTED[:2].T, 0, missing=4)[0])
+    assert [(fit.evidence, len(fit.support.sites)) for fit in seen] == [("points", 20)] * 2
+    recognizer.find(named(shapes["two"][:4] @ TILTED[:2].T))
+    assert any(fit.flaw and fit.features["flaw"] < 0 for fit in seen)
+    assert [sum(fit.features.values()) for fit in seen] == pytest.approx([fit.log_odds for fit in seen])
+
+
+def test_a_known_elevation_chooses_between_depth_reversed_twins(library, shapes):
+    scene = shapes["three"] @ TILTED[:2].T
+    (either,) = Recognizer(library).find(scene)
+    heights = [np.degrees(np.arcsin(-each.pose.rotation[2, 0])) for each in (either, *either.alternatives)]
+    for height, wanted in zip(heights, (either, *either.alternatives), strict=True):
+        (found,) = Recognizer(library, up="x", elevation=(height - 5, height + 5)).find(scene)
+        assert (found.alternatives, rotation_angle(found.pose.rotation, wanted.pose.rotation)) == ((), 0)
 
 
 def test_a_planar_model_is_found_in_perspective(library, shapes, make):

@@ -1,27 +1,24 @@
-"""What a library holds of a point model, and how it is read. Every later release must read it.
-
-Arrays, with a row for each point, aspect or code:
-    points (p, 3): Model coordinates. An aspect's landmarks come first, then the corners of its photographs.
-    probes (p, 24): For a landmark, the rows of the nearest landmarks.
-    aspects (a, 4): First row, number of landmarks, number of points, and `Form`.
-    ranges (a, 4, 2), to_parameters (a, 4, 4): Of the preconditioned basis; the second takes a projection's rows to
-        its parameters.
-    legend: UTF-8 JSON, a `Legend` for each aspect.
-    rigid (g, 6), linear (g, 7): For each code in that index, the rows of its points and its packed direction.
-    appearance (g, 6): For each code in that index, its point's row and its view; then, as complex numbers in the
-        corner's own frame, the way to the centre of that view's corners, and their radius along the view's x axis.
-"""
+"""The aspects of a library's point models, joined for searching. `describe.point_layout` lists the arrays."""
 
 import json
+from enum import IntEnum
 from functools import cached_property
 
 import attrs
 import numpy as np
 
 from recog.arrays import Array
-from recog.models import Model, ModelSet
+from recog.models import ModelSet
 
 APPEARANCE = "appearance"
+
+
+class Form(IntEnum):
+    """How much of an object's shape its model coordinates hold. Libraries store the numbers."""
+
+    LINEAR = 0  # up to a linear map
+    RIGID = 1  # up to scale and a reversal of depth
+    EUCLIDEAN = 2
 
 
 @attrs.frozen
@@ -34,11 +31,6 @@ class Legend:
     weights: list[list[float]] | None = None
 
 
-def aspect_points(model: Model) -> list[Array]:
-    """The model coordinates (p, 3) of each aspect of a point model."""
-    return np.split(model.arrays["points"], model.arrays["aspects"][1:, 0])
-
-
 class Aspects:
     """The aspects of all models, numbered in one run. Threads may share it."""
 
@@ -49,6 +41,7 @@ class Aspects:
         self.number = np.arange(len(self.model)) - table.starts[self.model]
         first, self.landmarks, self.count, self.form = table.read().astype(int).T.copy()
         self.start = points.starts[self.model] + first
+        self.has_corners = self.count > self.landmarks
         self.offsets = points.starts
         self.points = points.read()
         self._legends: dict[int, list[Legend]] = {}
@@ -56,6 +49,15 @@ class Aspects:
     def holding(self, rows: Array) -> Array:
         """The aspects of these rows of `points`."""
         return np.asarray(self.start.searchsorted(rows, "right") - 1)
+
+    def landmarks_of(self, aspect: int) -> Array:
+        """Their model coordinates (p, 3)."""
+        return self.points[self.run(aspect, corners=False)]
+
+    def run(self, aspect: int, corners: bool) -> slice:
+        """The rows of `points` that hold an aspect's corners, or else its landmarks."""
+        start, between = int(self.start[aspect]), int(self.start[aspect] + self.landmarks[aspect])
+        return slice(between, start + int(self.count[aspect])) if corners else slice(start, between)
 
     def legend(self, aspect: int) -> Legend:
         model = int(self.model[aspect])
@@ -70,9 +72,8 @@ class Aspects:
         aspect = self.holding(rows)
         rows = rows[rows < (self.start + self.landmarks)[aspect]]
         ways = np.zeros((len(near), 3, near.shape[1]), np.float32)
-        ways[rows] = (
-            self.points[near[rows] + self.offsets[self.model[aspect[rows]], None]] - self.points[rows, None]
-        ).mT
+        neighbours = self.points[near[rows] + self.offsets[self.model[aspect[rows]], None]]
+        ways[rows] = (neighbours - self.points[rows, None]).swapaxes(1, 2)
         return ways
 
     @cached_property

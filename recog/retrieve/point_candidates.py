@@ -16,7 +16,7 @@ class PointCandidates(Candidates):
 
         def estimate_one(self, candidates, row):
             model, scene = candidates.pairs(row)
-            return np.linalg.lstsq(np.c_[model, np.ones(len(model))], scene)[0].T
+            return np.linalg.lstsq(np.c_[model, np.ones(len(model))], scene, rcond=None)[0].T
 
     Scene coordinates are pixels, with any lens distortion undone. Model coordinates are the file's own for 3-D
     points; reference views give x and y as in the first view, about the centroid, and a depth. A candidate has three

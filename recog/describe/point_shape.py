@@ -1,13 +1,12 @@
 """Model coordinates from reference views, by factorisation: any view is an affine projection of them."""
 
-from enum import IntEnum
-
 import attrs
 import numpy as np
 
 from recog.arrays import Array
 from recog.errors import InputError
-from recog.points.algebra import FLAT, homogeneous
+from recog.retrieve.point_aspects import Form
+from recog.retrieve.view_algebra import FLAT, homogeneous, is_spread
 
 _LEAST_TURN = np.radians(10)  # views are taken to be at least so far apart, so that slight parallax means slight depth
 _MOST_STRETCH = 1.06  # of a view that counts as rigid
@@ -19,14 +18,6 @@ _JOINT_DEPTH = 0.03  # the least depth, over their extent, of the points that ti
 _NOISE_RATIO, _FEW_POINTS_RATIO = 1.5, 12
 
 
-class Form(IntEnum):
-    """How much of an object's shape its model coordinates hold. Libraries store the numbers."""
-
-    LINEAR = 0  # up to a linear map
-    RIGID = 1  # up to scale and a reversal of depth
-    EUCLIDEAN = 2
-
-
 @attrs.frozen(eq=False)
 class Shape:
     """`points` (n, 3), and the `cameras` (views, 2, 4) that project them onto the reference views."""
@@ -34,14 +25,6 @@ class Shape:
     points: Array
     cameras: Array
     form: Form
-
-
-def is_spread(points: Array) -> bool:
-    """Whether points (n, d) are at least three, and not on a line."""
-    if len(points) < 3:
-        return False
-    extents = np.linalg.svdvals(points - points.mean(0))
-    return bool(extents[1] > FLAT * extents[0])
 
 
 def require_spread(points: Array) -> None:
@@ -75,7 +58,7 @@ def shape_of(views: Array) -> tuple[Shape, Array]:
             break
         for view in joining:
             known = seen[view] & placed
-            cameras[view] = np.linalg.lstsq(homogeneous(points[known]), views[view, known])[0].T
+            cameras[view] = np.linalg.lstsq(homogeneous(points[known]), views[view, known], rcond=None)[0].T
         joined[joining] = True
     points[:, 2] *= core.points[:, 2].any()
     centre = points[placed].mean(0)
@@ -112,7 +95,7 @@ def _factorise(views: Array) -> Shape:
     true = _true_frame(rows, max(noise, FLAT * extents[0] / count)) if solid and len(views) > 2 else None
     points = np.zeros((count, 3))
     points[:, :rank] = left[:, :rank] @ (_likely_frame(rows) if true is None else true).T
-    cameras = np.linalg.lstsq(homogeneous(points), table)[0].T.reshape(-1, 2, 4)
+    cameras = np.linalg.lstsq(homogeneous(points), table, rcond=None)[0].T.reshape(-1, 2, 4)
     return Shape(points, cameras, Form.LINEAR if true is None else Form.RIGID)
 
 
@@ -127,7 +110,7 @@ def triangulate(cameras: Array, views: Array) -> Array:
 def _likely_frame(rows: Array) -> Array:
     """From whitened coordinates to those of the first view that is not edge-on, and a depth that no view fixes: it
     gets the lesser extent of that view, unless the parallax is too slight for that."""
-    extents = np.linalg.svdvals(rows)
+    extents = np.linalg.svd(rows, compute_uv=False)
     first = (extents[:, 1] > extents[:, 1].max() / 4).argmax()
     if rows.shape[2] == 2:
         return np.asarray(rows[first])

@@ -6,8 +6,8 @@ from scipy.interpolate import RBFInterpolator
 
 from recog.arrays import Array
 from recog.errors import InputError
-from recog.points.features import sample
-from recog.points.groups import spread_out
+from recog.retrieve.corner_features import sample
+from recog.retrieve.point_groups import spread_out
 
 WINDOW = 17  # pixels across the patch that is tracked
 SLIP = 2.0  # pixels: the scale of a track's error, off its epipolar line or when it is tracked back

@@ -1,15 +1,17 @@
-"""Growing a pose's matches one to one, and weighing them against clutter.
+"""Growing a view's inliers one to one, by turns with the linear fit of the algebraic functions of views.
 
-The weight of evidence is the log of a Bayes factor. Each match gains the density of its error over that of clutter;
-the choice of which points show, and every parameter fitted to the matches, cost what they could gain by chance.
+A correspondence gains the log density of its error over that of clutter, and is an inlier if that is positive.
 """
 
 import math
 
+import attrs
 import numpy as np
 
 from recog.arrays import Array
+from recog.geometry.pose import Pose
 from recog.jit import kernel, subkernel
+from recog.retrieve.point_correspondences import ScenePoints
 
 _LEAST_NOISE, _MOST_NOISE = 1e-3, 0.05  # of a point, as shares of the object's radius in the scene
 _TAILS = 6.0  # errors follow Student's t with so many degrees of freedom
@@ -19,8 +21,70 @@ _SPENT = 0.75  # the weight that a typical match has, and so that each pair of p
 _PASSES, _SETTLED = 12, 0.003  # growth ends once no match changes, and the noise by less than this share
 
 
+@attrs.define(eq=False)
+class PointAlignment:
+    """A view of an aspect, and its inliers.
+
+    Attributes:
+        points: The model coordinates (p, 3) of what is matched: the aspect's landmarks, or its corners.
+        bounds: For each of those, the rows of `scene` that it may match; `matchable` counts those with any.
+        projection: The view (3, 4).
+        match, gain: For each point, its row or -1, and what it adds to the log odds; `total_gain` is their sum.
+        parameter_cost: What fitting the view's parameters to the inliers could gain by chance.
+        pose: The rigid pose that gives the view, or nearly does.
+        loosened: Whether the view is of a looser kind than the model's own: affine for rigid, a homography for affine.
+    """
+
+    aspect: int
+    estimator: str
+    scene: ScenePoints
+    points: Array
+    bounds: Array
+    matchable: int
+    projection: Array
+    match: Array
+    gain: Array
+    total_gain: float = -math.inf
+    parameter_cost: float = 0.0
+    pose: Pose | None = None
+    loosened: bool = False
+
+    @property
+    def inliers(self) -> Array:
+        """The rows of `points` that are matched."""
+        return np.flatnonzero(self.match >= 0)
+
+    @property
+    def sites(self) -> Array:
+        """Those of the inliers."""
+        return np.asarray(self.scene.sites[self.match[self.match >= 0]])
+
+    @property
+    def pairs(self) -> tuple[Array, Array]:
+        """The inliers' model points (n, 3) and scene points (n, 2)."""
+        matched = self.match >= 0
+        return self.points[matched], self.scene.table[self.match[matched], :2]
+
+    def copy(self) -> "PointAlignment":
+        """One that may grow on its own."""
+        return attrs.evolve(self, projection=self.projection.copy(), match=self.match.copy(), gain=self.gain.copy())
+
+    def grow(self, refit: bool) -> None:
+        """Match anew until the inliers settle. The view follows them if `refit`."""
+        view, scene = (self.projection, refit, self.pose is not None), self.scene
+        self.total_gain, self.parameter_cost = _grow(
+            self.points, self.bounds, *view, scene.table, scene.sites, scene.owner, self.match, self.gain
+        )
+
+
+def project(projection: Array, points: Array) -> Array:
+    """Scene coordinates (n, 2) of model points (n, 3) in a view (3, 4)."""
+    rays = points @ projection[:, :3].T + projection[:, 3]
+    return np.asarray(rays[:, :2] / rays[:, 2:])
+
+
 @kernel
-def grow(
+def _grow(
     model: Array,
     bounds: Array,
     projection: Array,
@@ -31,13 +95,14 @@ def grow(
     owner: Array,
     match: Array,
     gain: Array,
-) -> float:
-    """Improve `match` (p,), the scene row of each of the `model` points (p, 3) or -1, and return the evidence.
+) -> tuple[float, float]:
+    """Improve `match` (p,), the scene row of each of the `model` points (p, 3) or -1. Returns the sum of the inliers'
+    gains, and the cost of the parameters.
 
     The top rows of `projection` (3, 4) are refitted if `refine`. A `rigid` one has six parameters, not eight.
     `scene` (n, 3) has x, y and the log density of clutter. Each model point may match the rows between its `bounds`
     (p, 2), in which x rises. Rows with the same number in `sites` are one piece of evidence; `owner` has a -1 for each
-    site, and is left so. `gain` gets each match's share of the evidence.
+    site, and is left so. `gain` gets each inlier's.
     """
     count = len(model)
     design, place, weight = np.empty((count, 4)), np.empty((count, 2)), np.ones(count)
@@ -46,7 +111,7 @@ def grow(
     radius = _project(design, pose, place)
     if not 0 < radius < np.inf:
         match.fill(-1)
-        return -np.inf
+        return -np.inf, 0.0
     noise, matched, spent = radius, 0, _SPENT * (3 if rigid else 4)
     for _ in range(3):
         noise = _noise(place, scene, match, noise, radius, weight, spent)
@@ -62,21 +127,21 @@ def grow(
         if matched < 3 or (not changed and abs(noise / before - 1) < _SETTLED and noise <= radius * _MOST_NOISE):
             break
     if matched < 3:
-        return -np.inf
+        return -np.inf, 0.0
     _noise(place, scene, match, noise, radius, weight, spent)
     occam, least = _fit(design, scene, match, weight, (noise / radius) ** 2, pose if refine else pose.copy(), inverse)
     _project(design, pose, place)
-    evidence = least - occam if rigid else -occam
+    total = 0.0
     for i in range(count):
         if match[i] >= 0:
             gain[i] = _gain(place[i, 0], place[i, 1], scene, match[i], noise**2)
-            evidence += gain[i]
+            total += gain[i]
     for row in range(2):
         projection[row, 3] = pose[row, 3]
         for axis in range(3):
             projection[row, axis] = pose[row, axis] / size
             projection[row, 3] -= projection[row, axis] * centre[axis]
-    return evidence
+    return total, occam - least if rigid else occam
 
 
 @subkernel

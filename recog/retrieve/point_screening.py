@@ -10,7 +10,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.jit import kernel, subkernel
-from recog.points.groups import view_axes
+from recog.retrieve.point_groups import view_axes
 
 PROBES = 24  # the model points, nearest the group, that are looked for
 _NOISE = 0.03  # of a point, as a share of the spacing of the scene's points

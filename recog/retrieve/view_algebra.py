@@ -28,7 +28,7 @@ def view_bases(views: Array, form: Literal["linear", "rigid"] = "linear") -> tup
     if form == "rigid":
         return homogeneous(views[:3, :, 0].T), homogeneous(views[:3, :, 1].T)
     first = homogeneous(views[0])
-    parallax = np.linalg.norm(views[1] - first @ np.linalg.lstsq(first, views[1])[0], axis=0)
+    parallax = np.linalg.norm(views[1] - first @ np.linalg.lstsq(first, views[1], rcond=None)[0], axis=0)
     basis = homogeneous(np.c_[views[0], views[1, :, parallax.argmax()]])
     return basis, basis
 
@@ -36,6 +36,14 @@ def view_bases(views: Array, form: Literal["linear", "rigid"] = "linear") -> tup
 def homogeneous(points: Array) -> Array:
     """Points (..., d) with a last coordinate of one."""
     return np.concatenate([points, np.ones((*points.shape[:-1], 1))], -1)
+
+
+def is_spread(points: Array) -> bool:
+    """Whether points (n, d) are at least three, and not on a line."""
+    if len(points) < 3:
+        return False
+    extents = np.linalg.svd(points - points.mean(0), compute_uv=False)
+    return bool(extents[1] > FLAT * extents[0])
 
 
 def preconditioner(basis: Array) -> Array:
@@ -82,7 +90,7 @@ def principal_components(views: Array) -> tuple[Array, Array]:
 def training_views(basis: Array, least: int) -> tuple[Array, Array]:
     """`sample_views`, on the first grid that gives `least` views whose covariance has all its non-zero eigenvalues:
     four, or three for coplanar points. That many say that the views span all that the object can show."""
-    rank, steps = np.linalg.matrix_rank(basis, rtol=_ROUNDING), 3
+    rank, steps = np.linalg.matrix_rank(basis, _ROUNDING * np.linalg.norm(basis, 2)), 3
     while True:
         parameters, views = sample_views(basis, steps)
         if steps >= _MOST_STEPS or (len(views) >= least and len(principal_components(parameters)[0]) >= rank):

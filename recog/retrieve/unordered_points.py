@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import count
 
 import attrs
@@ -12,11 +11,11 @@ from scipy.spatial import KDTree
 from recog.arrays import Array
 from recog.errors import InputError
 from recog.geometry.camera import Camera
-from recog.points.groups import LINEAR, RIGID, SPACING_RANKS, Grouping, encode, random_keys, scene_groups
-from recog.points.layout import Aspects
-from recog.points.leads import Field, Leads, Round
-from recog.points.screening import PROBES, screen
-from recog.protocols import Hits, Query
+from recog.protocols import Hits
+from recog.retrieve.point_aspects import Aspects
+from recog.retrieve.point_correspondences import Correspondences, PointQuery, ScenePoints
+from recog.retrieve.point_groups import LINEAR, RIGID, SPACING_RANKS, Grouping, encode, random_keys, scene_groups
+from recog.retrieve.point_screening import PROBES, screen
 
 MAX_SCENE_POINTS = 10_000
 _NEAR = 48  # scene points about a group, among which its probes are looked for
@@ -60,7 +59,8 @@ class _Cloud:
         self.spacing = np.sqrt(np.pi * (distance[:, ranks] ** 2).sum(1) / ranks.sum())
         # Points that come in clumps or lines match by chance far more often than their wider spacing suggests.
         clump = (_CLUMP * np.pi * distance[:, 1 : _CLUMP_RANK + 1] ** 2 / np.arange(1, _CLUMP_RANK + 1))[:, 1:].min(1)
-        self.field = Field(np.c_[points, -np.log(np.minimum(self.spacing**2, clump))], rows, None, "listed")
+        density = -np.log(np.minimum(self.spacing**2, clump))
+        self.scene = ScenePoints(np.c_[points, density], rows, None, "unordered")
 
     def groups(self, grouping: Grouping, rank: int, keys: Array) -> tuple[Array, Array]:
         """Groups (n, k) within so many neighbours, the most promising first, and their keys."""
@@ -74,38 +74,35 @@ class _Cloud:
 
 
 class UnorderedSearch:
-    """Draws the rounds for one list of points. `allowed` marks the aspects wanted."""
+    """Draws the queries for one list of points. `allowed` marks the aspects wanted."""
 
     def __init__(self, aspects: Aspects, allowed: Array, points: Array, camera: Camera | None) -> None:
-        if len(points) > MAX_SCENE_POINTS:
-            raise InputError(
-                f"{len(points):,} points are over the limit of {MAX_SCENE_POINTS:,} for points without names"
-            )
+        self._distinct = _distinct_rows(points)
         self._aspects, self._allowed, self._points, self._camera = aspects, allowed, points, camera
         models = np.unique(aspects.model[allowed])
         self._stored = {each: np.diff(aspects.models.column(each.index).starts)[models].sum() for each in _EFFORTS}
         self._asked: dict[Grouping, list[Array]] = {each: [] for each in _EFFORTS}
         self._taken = np.zeros(len(points), bool)
 
-    def rounds(self, explained: Callable[[], Array]) -> Iterator[Round]:
+    def queries(self, explained: Callable[[], Array]) -> Iterator[PointQuery]:
         """Each index in turn. `explained` gives the rows of the points that detections account for so far."""
-        free = np.unique(self._points @ (1, 1j), return_index=True)[1]
+        free = self._distinct
         streams = self._streams(free)
         while streams:
-            if step := next(streams[0], None):
-                yield step
+            if query := next(streams[0], None):
+                yield query
                 self._taken[explained()] = True
-            streams = streams[1:] + streams[:1] if step else streams[1:]
+            streams = streams[1:] + streams[:1] if query else streams[1:]
             if np.count_nonzero(~self._taken[free]) < _STALE * len(free):
                 free = free[~self._taken[free]]
                 streams = self._streams(free)
 
-    def _streams(self, rows: Array) -> list[Iterator[Round]]:
+    def _streams(self, rows: Array) -> list[Iterator[PointQuery]]:
         groupings = [each for each, stored in self._stored.items() if stored and len(rows) >= each.size]
         cloud = _Cloud(self._points[rows], rows, self._camera) if groupings else None
         return [self._stream(cloud, each) for each in groupings] if cloud else []
 
-    def _stream(self, cloud: _Cloud, grouping: Grouping) -> Iterator[Round]:
+    def _stream(self, cloud: _Cloud, grouping: Grouping) -> Iterator[PointQuery]:
         """Queries about the cloud's groups, save for those that were asked before or whose points are taken.
 
         The chance that a group is all one object's falls with a power of the points that there are for each of the
@@ -126,14 +123,36 @@ class UnorderedSearch:
             if len(chosen):
                 asked.append(keys[chosen])
                 worth = 1 / (1 + chosen.mean() / len(cloud.rows) / _NEIGHBOURS_HALVE)
-                yield self._round(cloud, grouping, groups[chosen], min(worth, each / effort.least + _LEAST_WORTH))
+                yield self._query(cloud, grouping, groups[chosen], min(worth, each / effort.least + _LEAST_WORTH))
 
-    def _round(self, cloud: _Cloud, grouping: Grouping, groups: Array, worth: float) -> Round:
+    def _query(self, cloud: _Cloud, grouping: Grouping, groups: Array, worth: float) -> PointQuery:
         neighbours = int(np.clip(_EFFORTS[grouping].hits * worth * self._stored[grouping] / 1e6, *_NEIGHBOURS))
         codes, order, _ = encode(cloud.places[groups], _CLUTTER * cloud.spacing[groups], grouping.stretches)
-        evidence = cloud, grouping, groups[:, 0].copy(), np.take_along_axis(groups, order, 1)
-        query = Query(grouping.index, codes, neighbours, 2 + neighbours // _HITS_A_CELL)
-        return query, partial(_leads, self._aspects, self._allowed, *evidence)
+        return _GroupQuery(
+            grouping.index,
+            codes,
+            neighbours,
+            2 + neighbours // _HITS_A_CELL,
+            aspects=self._aspects,
+            allowed=self._allowed,
+            cloud=cloud,
+            grouping=grouping,
+            anchors=groups[:, 0].copy(),
+            groups=np.take_along_axis(groups, order, 1),
+        )
+
+
+def unordered_points(points: Array, camera: Camera | None) -> ScenePoints | None:
+    """A whole list, for matching without a search; None if it has too few distinct points to tell their spacing."""
+    rows = _distinct_rows(points)
+    return _Cloud(points[rows], rows, camera).scene if len(rows) > _CLUMP_RANK else None
+
+
+def _distinct_rows(points: Array) -> Array:
+    """In order of x."""
+    if len(points) > MAX_SCENE_POINTS:
+        raise InputError(f"{len(points):,} points are over the limit of {MAX_SCENE_POINTS:,} for points without names")
+    return np.unique(points @ (1, 1j), return_index=True)[1]
 
 
 def _conformal(points: Array, camera: Camera | None) -> Array:
@@ -144,31 +163,41 @@ def _conformal(points: Array, camera: Camera | None) -> Array:
     return np.asarray(math.sqrt(camera.fx * camera.fy) * 2 * rays / (1 + np.sqrt(1 + abs(rays) ** 2)))
 
 
-def _leads(
-    aspects: Aspects, allowed: Array, cloud: _Cloud, grouping: Grouping, anchors: Array, groups: Array, hits: Hits
-) -> Leads:
-    """The best hits, each with its group's pairs and the probes that fell on a scene point."""
-    column = aspects.models.column(grouping.index)
-    stored = column.read(np.flatnonzero(np.bincount(hits.model.ravel() + 1)[1:]))
-    probes = aspects.models.column("probes").read()
-    members = stored.take(column.starts[hits.model] + hits.group, 0, mode="clip")
-    offsets = np.where(hits.model < 0, -1, aspects.offsets[hits.model])
-    odds, places = np.full(offsets.shape, -np.inf), np.full((len(groups), PROBES), np.nan, complex)
-    scene = cloud.places, cloud.near, cloud.spacing
-    screen(*scene, anchors, groups, grouping.stretches, members, offsets, aspects.points, aspects.probes, odds, places)
-    best = odds.max(1)
-    chosen = np.argsort(-best, kind="stable")[: np.clip((best > _FAIR_ODDS).sum(), 1, _CANDIDATES)]
-    chosen = chosen[best[chosen] > -np.inf]
-    hit = odds[chosen].argmax(1)
-    offset, members = offsets[chosen, hit, None], members[chosen, hit, :-1] + offsets[chosen, hit, None]
-    near, places = cloud.near[anchors[chosen]], places[chosen]
-    nearest = np.take_along_axis(near, abs(places[..., None] - cloud.places[near][:, None]).argmin(2), 1)
-    aspect = aspects.holding(members[:, 0])
-    point = np.hstack([members, probes[members[:, -1]] + offset]) - aspects.start[aspect, None]
-    row = np.hstack([groups[chosen], nearest])
-    repeated = (np.tril(point[..., None] == point[:, None], -1)).any(2)
-    unused = repeated | np.hstack([np.zeros(members.shape, bool), np.isnan(places)])
-    order = unused.argsort(1, kind="stable")
-    point, row = (np.take_along_axis(np.where(unused, -1, each), order, 1) for each in (point, row))
-    wanted = allowed[aspect]
-    return Leads(cloud.field, aspect[wanted], point[wanted], row[wanted])
+@attrs.frozen(eq=False, kw_only=True)
+class _GroupQuery(PointQuery):
+    """A code for each of the cloud's `groups`, whose points are in the code's order and lie about its anchor."""
+
+    aspects: Aspects
+    allowed: Array
+    cloud: _Cloud
+    grouping: Grouping
+    anchors: Array
+    groups: Array
+
+    def correspondences(self, hits: Hits) -> Correspondences:
+        """The best hits, each with its group's pairs and the probes that fell on a scene point."""
+        aspects, cloud, anchors, groups = self.aspects, self.cloud, self.anchors, self.groups
+        column = aspects.models.column(self.grouping.index)
+        stored = column.read(np.flatnonzero(np.bincount(hits.model.ravel() + 1)[1:]))
+        probes = aspects.models.column("probes").read()
+        members = stored.take(column.starts[hits.model] + hits.group, 0, mode="clip")
+        offsets = np.where(hits.model < 0, -1, aspects.offsets[hits.model])
+        odds, places = np.full(offsets.shape, -np.inf), np.full((len(groups), PROBES), np.nan, complex)
+        scene, queries = (cloud.places, cloud.near, cloud.spacing), (anchors, groups, self.grouping.stretches)
+        screen(*scene, *queries, members, offsets, aspects.points, aspects.probes, odds, places)
+        best = odds.max(1)
+        chosen = np.argsort(-best, kind="stable")[: np.clip((best > _FAIR_ODDS).sum(), 1, _CANDIDATES)]
+        chosen = chosen[best[chosen] > -np.inf]
+        hit = odds[chosen].argmax(1)
+        offset, members = offsets[chosen, hit, None], members[chosen, hit, :-1] + offsets[chosen, hit, None]
+        near, places = cloud.near[anchors[chosen]], places[chosen]
+        nearest = np.take_along_axis(near, abs(places[..., None] - cloud.places[near][:, None]).argmin(2), 1)
+        aspect = aspects.holding(members[:, 0])
+        point = np.hstack([members, probes[members[:, -1]] + offset]) - aspects.start[aspect, None]
+        row = np.hstack([groups[chosen], nearest])
+        repeated = (np.tril(point[..., None] == point[:, None], -1)).any(2)
+        unused = repeated | np.hstack([np.zeros(members.shape, bool), np.isnan(places)])
+        order = unused.argsort(1, kind="stable")
+        point, row = (np.take_along_axis(np.where(unused, -1, each), order, 1) for each in (point, row))
+        wanted = self.allowed[aspect]
+        return Correspondences(cloud.scene, aspect[wanted], point[wanted], row[wanted])

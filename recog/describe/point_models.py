@@ -8,14 +8,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from recog.arrays import Array
+from recog.describe.point_photographs import Corners, matched_landmarks, placed_corners
+from recog.describe.point_shape import Shape, in_frame_of, require_spread, shape_of
 from recog.errors import InputError
-from recog.points.algebra import homogeneous, parameter_ranges, preconditioner
-from recog.points.groups import LINEAR, RIGID, model_groups
-from recog.points.layout import APPEARANCE, Legend
-from recog.points.references import Corners, matched_landmarks, placed_corners
-from recog.points.screening import PROBES
-from recog.points.shape import Form, Shape, in_frame_of, require_spread, shape_of
 from recog.protocols import Description
+from recog.retrieve.point_aspects import APPEARANCE, Form, Legend
+from recog.retrieve.point_groups import LINEAR, RIGID, model_groups
+from recog.retrieve.point_screening import PROBES
+from recog.retrieve.view_algebra import homogeneous, parameter_ranges, preconditioner
 from recog.sources import Aspect, PointCloud, ReferenceViews
 
 MAX_MODEL_POINTS = 65_535  # groups hold rows in two bytes
@@ -43,7 +43,7 @@ class _Part:
 
 
 def describe(source: ReferenceViews | PointCloud) -> Description:
-    """The arrays that `recog.points.layout` lists, and the codes of each index."""
+    """The arrays that `describe.point_layout` lists, and the codes of each index."""
     if isinstance(source, PointCloud):
         require_spread(source.points)
         parts = [_Part(source.points, Form.EUCLIDEAN, Legend("", list(source.point_names)))]
@@ -58,7 +58,7 @@ def describe(source: ReferenceViews | PointCloud) -> Description:
         arrays["points"].append(points)
         arrays["aspects"].append(np.array([[start, len(part.landmarks), len(points), part.form]], np.int32))
         arrays["ranges"].append([parameter_ranges(basis)])
-        arrays["to_parameters"].append([np.linalg.lstsq(basis, homogeneous(points))[0]])
+        arrays["to_parameters"].append([np.linalg.lstsq(basis, homogeneous(points), rcond=None)[0]])
         distinct = np.sort(np.unique(part.landmarks, axis=0, return_index=True)[1])
         arrays["probes"].append((start + _probes(points, distinct)).astype(np.uint16))
         said = list(part.notes)

@@ -9,12 +9,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from recog.arrays import Array
+from recog.describe.point_shape import Shape, triangulate
+from recog.describe.point_tracking import SLIP, WINDOW, interpolate, track
 from recog.errors import InputError
-from recog.points.algebra import homogeneous
-from recog.points.features import Features, corners, features, shrunk, to_grey
-from recog.points.groups import spread_out
-from recog.points.shape import Shape, triangulate
-from recog.points.tracking import SLIP, WINDOW, interpolate, track
+from recog.retrieve.corner_features import Features, corners, features, shrunk, to_grey
+from recog.retrieve.point_groups import spread_out
+from recog.retrieve.view_algebra import homogeneous
 
 _SIDE = 640  # pixels: a larger object is shrunk to this
 _MARGIN = 0.15  # the object is taken to reach this far beyond its landmarks' hull, as a share of their radius
@@ -95,14 +95,14 @@ def matched_landmarks(photographs: Sequence[Array | None], names: Sequence[str])
 def placed_corners(photographs: Sequence[Array | None], views: Array, shape: Shape) -> Corners | None:
     """The corners on the object in each photograph. Those of a solid get their depth from the other photographs or,
     if there are none, from the landmarks (views, n, 2) around them."""
-    landmarks = homogeneous(shape.points) @ shape.cameras.mT
+    landmarks = homogeneous(shape.points) @ shape.cameras.swapaxes(1, 2)
     landmarks = np.where(np.isnan(views), landmarks, views)
     pictures = {
         view: _Photograph.about(photograph, landmarks[view])
         for view, photograph in enumerate(photographs)
         if photograph is not None and shape.cameras[view].any()
     }
-    slip = 3 * np.median(np.linalg.norm(homogeneous(shape.points) @ shape.cameras.mT - landmarks, axis=2))
+    slip = 3 * np.median(np.linalg.norm(homogeneous(shape.points) @ shape.cameras.swapaxes(1, 2) - landmarks, axis=2))
     parts = []
     for view, picture in pictures.items():
         seeds = picture.inward(landmarks[view])
@@ -117,7 +117,7 @@ def placed_corners(photographs: Sequence[Array | None], views: Array, shape: Sha
                 ends = starts if other == view else track(picture.grey, target.grey, seeds, goals, starts)
                 tracks[other] = target.outward(ends)
             points = triangulate(shape.cameras, tracks)
-            misses = np.linalg.norm(homogeneous(points) @ shape.cameras.mT - tracks, axis=2)
+            misses = np.linalg.norm(homogeneous(points) @ shape.cameras.swapaxes(1, 2) - tracks, axis=2)
             kept = (misses < max(slip, SLIP / 2 * picture.factors.mean())).sum(0) >= np.isfinite(misses).sum(0).clip(2)
         else:
             points, kept = interpolate(seeds, shape.points, starts), np.ones(len(starts), bool)
