@@ -1,7 +1,8 @@
 """Point models: `python tests/benchmarks/points.py [PART...]`.
 
-The parts are `accuracy`, `size` and `photographs`; by default, all. Times are CPU time on one thread, through the
-Python API. The peers need the extra `peers`; `photographs` needs RECOG_DATA to hold cmu/house.csv and cmu/house/.
+The parts are `accuracy`, `size`, `ranges`, `starts` and `photographs`; by default, all. Times are CPU time on one
+thread, through the Python API. The peers need the extra `peers`; `photographs` needs RECOG_DATA to hold cmu/house.csv
+and cmu/house/.
 An object counts as found if its points are predicted within 1.5 % of its diagonal, on average.
 """
 
@@ -11,6 +12,7 @@ import tempfile
 from functools import cache, partial
 from pathlib import Path
 from time import process_time
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -19,7 +21,9 @@ from scipy.spatial.transform import Rotation
 from threadpoolctl import threadpool_limits
 
 import recog
-from recog.geometry import view_rotation
+from recog.geometry import rotation_angle, view_rotation
+from recog.points import search
+from recog.score.point_ranges import valid_views
 
 POINTS = 30
 rng = np.random.default_rng(20)
@@ -140,6 +144,51 @@ def size():
         print(f"named 3-D points with a camera, {estimator}: {cost:.2f} ms")
 
 
+def range_test(passed, applied, *arguments):
+    """Records what the test says, and passes every view unless it is `applied`."""
+    valid = valid_views(*arguments)
+    passed += valid.tolist() if applied else []
+    return valid | (not applied)
+
+
+def ranges():
+    """Objects cut by a straight line, with and without the range test."""
+    rng = np.random.default_rng(77)
+    print("landmarks  seen  strays  views rejected  found with  without")
+    for count, shown, missing, strays in [(30, 15, 0, 0), (30, 20, 2, 15), (40, 24, 3, 20), (100, 35, 0, 0)]:
+        shapes = [rng.uniform(-150, 150, (count, 3)) * rng.uniform(0.3, 1, 3) for _ in range(4)]
+        aspects = [recog.Aspect(reference_views(shape, 2 + k % 2)) for k, shape in enumerate(shapes)]
+        library = recog.Library.build([recog.ReferenceViews(str(k), (each,)) for k, each in enumerate(aspects)], jobs=1)
+        recognizer, passed, found = recog.Recognizer(library), [], {True: 0, False: 0}
+        for shape in shapes * 15:
+            truth = shape @ Rotation.random(None, rng).as_matrix()[:2].T
+            seen = rng.permutation(truth[(truth @ rng.normal(size=2)).argsort()[:shown]])[missing:]
+            scene = np.r_[seen + rng.normal(0, 0.5, seen.shape), rng.uniform(seen.min(0), seen.max(0), (strays, 2))]
+            for applied in found:
+                with mock.patch.object(search, "valid_views", partial(range_test, passed, applied)):
+                    found[applied] += is_found(predictions(recognizer, scene), truth)
+        rejected = f"{passed.count(False)} of {len(passed)}"
+        print(f"{count:9}  {shown - missing:4}  {strays:6}  {rejected:>14}  {found[True]:10}  {found[False]:7}")
+
+
+def starts():
+    """Refining a pose that is also 5 % too large, and shifted by a fifth of the object's radius."""
+    rng = np.random.default_rng(78)
+    shape = rng.uniform(-100, 100, (POINTS, 3))
+    recognizer = recog.Recognizer(recog.Library.build(recog.PointCloud("cloud", shape)))
+    for degrees in (10, 20):
+        recovered = 0
+        for truth in Rotation.random(100, rng).as_matrix():
+            view, axis, shift = shape @ truth[:2].T, rng.normal(size=3), rng.normal(size=2)
+            seen = rng.permutation(view)[5:] + rng.normal(0, 0.5, (POINTS - 5, 2))
+            turn = Rotation.from_rotvec(axis / np.linalg.norm(axis) * np.radians(degrees)).as_matrix()
+            origin = shift / np.linalg.norm(shift) * 0.2 * np.linalg.norm(view.std(0))
+            start = recog.Detection("cloud", pose=recog.Pose(turn @ truth, scale=1.05, origin=origin))
+            refined = recognizer.refine(np.r_[seen, rng.uniform(view.min(0), view.max(0), (15, 2))], start)
+            recovered += any(rotation_angle(each.pose.rotation, truth) < 2 for each in refined)
+        print(f"from {degrees} degrees off: {recovered} of 100 recovered")
+
+
 def sift(references, picture):
     """OpenCV's SIFT, with the homography from the reference that has more inliers."""
     corners, codes = cv2.SIFT_create().detectAndCompute(picture, None)
@@ -185,7 +234,7 @@ def photographs():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, size, photographs)}
+    parts = {part.__name__: part for part in (accuracy, size, ranges, starts, photographs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
     cv2.setNumThreads(1)
