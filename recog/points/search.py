@@ -58,14 +58,14 @@ class PointSearch:
         pairs, aspects = query.correspondences(hits), self._verifier.aspects
         aspect, used = pairs.aspect, pairs.point[..., None] >= 0
         return _Candidates(
-            aspects.models,
-            aspects.model[aspect],
-            aspects.number[aspect],
-            pairs.point.copy(),
-            aspects.points[aspects.start[aspect, None] + pairs.point] * used,
-            pairs.scene.table[pairs.row, :2] * used,
-            aspects.form[aspect] == Form.EUCLIDEAN,
-            self._verifier.lens.pinhole,
+            models=aspects.models,
+            model=aspects.model[aspect],
+            aspect=aspects.number[aspect],
+            point=pairs.point.copy(),
+            model_points=aspects.points[aspects.start[aspect, None] + pairs.point] * used,
+            scene_points=pairs.scene.table[pairs.row, :2] * used,
+            euclidean=aspects.form[aspect] == Form.EUCLIDEAN,
+            camera=self._verifier.lens.pinhole,
             correspondences=pairs,
         )
 

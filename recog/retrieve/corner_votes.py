@@ -42,7 +42,15 @@ class CornerQuery(PointQuery):
     def of(cls, aspects: Aspects, rivals: int, found: Features, points: Array) -> "CornerQuery":
         """So many aspects are `rivals` for each corner."""
         neighbours = min(rivals.bit_length(), _MOST_NEIGHBOURS)
-        return cls(APPEARANCE, found.codes, neighbours, _PROBES, aspects=aspects, points=points, frames=found.frames)
+        return cls(
+            index=APPEARANCE,
+            codes=found.codes,
+            neighbours=neighbours,
+            probes=_PROBES,
+            aspects=aspects,
+            points=points,
+            frames=found.frames,
+        )
 
     def correspondences(self, hits: Hits) -> Correspondences:
         return _hough_peaks(self.aspects, self.read(hits))

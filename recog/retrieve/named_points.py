@@ -33,4 +33,6 @@ def named_query(aspects: Aspects, allowed: Array, points: Array, names: tuple[st
     first, end = labels.searchsorted([aspects.start, aspects.start + aspects.landmarks])
     sharing = np.flatnonzero((end - first >= LEAST_CORRESPONDENCES) & allowed)
     groups = [(a, labels[first[a] : end[a]] - aspects.start[a], np.arange(first[a], end[a])) for a in sharing.tolist()]
-    return NamedQuery(None, np.empty((0, 0), np.float32), known=Correspondences.of(scene, groups)) if groups else None
+    if not groups:
+        return None
+    return NamedQuery(index=None, codes=np.empty((0, 0), np.float32), known=Correspondences.of(scene, groups))

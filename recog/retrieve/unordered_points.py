@@ -129,10 +129,10 @@ class UnorderedSearch:
         neighbours = int(np.clip(_EFFORTS[grouping].hits * worth * self._stored[grouping] / 1e6, *_NEIGHBOURS))
         codes, order, _ = encode(cloud.places[groups], _CLUTTER * cloud.spacing[groups], grouping.stretches)
         return _GroupQuery(
-            grouping.index,
-            codes,
-            neighbours,
-            2 + neighbours // _HITS_A_CELL,
+            index=grouping.index,
+            codes=codes,
+            neighbours=neighbours,
+            probes=2 + neighbours // _HITS_A_CELL,
             aspects=self._aspects,
             allowed=self._allowed,
             cloud=cloud,
