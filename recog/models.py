@@ -8,7 +8,7 @@ import attrs
 from recog.arrays import Array
 
 if TYPE_CHECKING:
-    from recog.protocols import Estimator
+    from recog.protocols import Estimator, Hits, Query
 
 
 @attrs.frozen(eq=False)
@@ -48,3 +48,6 @@ class ModelSet(Protocol):
 
     def learned(self, estimator: "Estimator[Any]", model: int) -> Mapping[str, Array]:
         """What `estimator.learn` gives for a model: stored with the library, or else learned now and kept."""
+
+    def retrieve(self, query: "Query", allowed: Array | None = None) -> "Hits":
+        """The groups nearest to a query's codes, among the models that both it and `allowed` (sorted) permit."""

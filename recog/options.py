@@ -30,6 +30,7 @@ class Options:
         up: The model's axis from which that range is measured. By default its file format's: y for glTF, or else z.
         distance: The range of the distance from the camera to the model's centre, in the model's unit.
         scale: Pixels for each unit of the model, as under a telecentric lens.
+        region: x, y, width and height: only objects whose centre is drawn in this box are wanted.
         max_instances: The most detections in a scene.
     """
 
@@ -42,6 +43,7 @@ class Options:
     distance: tuple[float, float] | None = None
     scale: float | None = None
     max_instances: int | None = None
+    region: tuple[float, float, float, float] | None = None
 
     def __attrs_post_init__(self) -> None:
         if not 0 <= self.min_score <= 1:

@@ -139,7 +139,7 @@ class Recognizer:
         name, shelf = representation.name, self.library.shelves[representation.name]
         serving = _by_name([each for each in self.estimators if each.serves == name])
         try:
-            return Loop(name, shelf, shelf.retrieve, representation.matcher(shelf, self.options), serving, self.options)
+            return Loop(name, shelf, representation.matcher(shelf, self.options), serving, self.options)
         except RecogError:
             raise
         except Exception as error:

@@ -1,5 +1,7 @@
 """What is searched: one picture, its instance masks, or a list of points."""
 
+from collections.abc import Mapping
+
 import attrs
 
 from recog.arrays import Array
@@ -25,6 +27,21 @@ class Region:
     rough: bool = False
 
 
+@attrs.frozen
+class Box:
+    """What a detector draws about the visible part of one object. Its first pixel is (`x`, `y`), as a region's is.
+
+    `label` and `instance` are as a region's.
+    """
+
+    x: float
+    y: float
+    width: float
+    height: float
+    label: str | None = None
+    instance: int | None = None
+
+
 @attrs.frozen(eq=False)
 class Scene:
     """One picture or point list, with what is known about it.
@@ -34,7 +51,9 @@ class Scene:
         size: (width, height) of the picture.
         regions: The object pixels of a mask, a label image or a detection file.
         photograph: Grey (h, w) or RGB (h, w, 3) bytes. With `regions`, it is the picture that they were drawn on.
-        masked: Whether masks came with the picture, so that no `regions` means no objects.
+        masked: Whether masks or boxes came with the picture, so that without any there is no object.
+        boxes: Where the photograph shows objects that have no mask.
+        targets: How many of each model the picture is known to show. Just so many are reported, whatever their score.
         points: Interest points (n, 2), in pixels.
         point_names: The model point that each of `points` is, where that is known.
         initial: Detections to start from. If given, only these are refined, and nothing is searched for.
@@ -51,3 +70,5 @@ class Scene:
     scene_id: int | None = None
     masked: bool = False
     initial: tuple[Detection, ...] | None = None
+    boxes: tuple[Box, ...] = ()
+    targets: Mapping[str, int] | None = None

@@ -12,12 +12,12 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # Each part imports only from its own line and the lines below, and never in a circle.
 LAYERS = [
-    {"cli"},
+    {"cli", "fitting"},
     {"batch", "evaluation", "report", "synth", "testing"},
     {"recognizer"},
     {"library", "io"},
     {"points", "silhouettes"},
-    {"describe", "retrieve", "refine", "score"},
+    {"describe", "proposals", "retrieve", "refine", "score"},
     {"core", "registry", "hookspecs"},
     {"outlines", "pictures", "render"},
     {"fits", "geometry", "protocols", "models", "options", "results", "scene", "sources"},

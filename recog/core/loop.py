@@ -1,6 +1,6 @@
 """The hypothesize-and-verify loop, for the models of one representation. It knows neither points nor silhouettes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from recog.errors import InputError, PluginError
 from recog.fits import Fit
 from recog.models import ModelSet
 from recog.options import Options
-from recog.protocols import Candidates, Estimator, Hits, Hypotheses, Matcher, Query, Refiner
+from recog.protocols import Candidates, Estimator, Hypotheses, Matcher, Query, Refiner
 from recog.registry import propose
 from recog.results import Detection, Trial
 from recog.scene import Scene
@@ -32,11 +32,8 @@ class Outcome:
 
 @attrs.frozen(eq=False, slots=False)
 class Loop:
-    """`retrieve` answers a query among some models, by number, or among all."""
-
     representation: str
     models: ModelSet
-    retrieve: Callable[[Query, Array | None], Hits]
     matcher: Matcher
     estimators: Mapping[str, Estimator[Any]]
     options: Options
@@ -52,7 +49,7 @@ class Loop:
                 outcome.steps.append(f"{self.representation}: the scene holds nothing of this kind")
             return
         for query in search.queries():
-            candidates = search.candidates(query, self.retrieve(query, allowed))
+            candidates = search.candidates(query, self.models.retrieve(query, allowed))
             proposals = {}
             for name, estimator in self.estimators.items():
                 try:

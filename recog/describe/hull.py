@@ -80,6 +80,7 @@ def _surface_net(values: Array) -> tuple[Array, Array]:
         around = starts[:, None] - np.array([0 * u, u, u + v, v])
         cells.append(np.ravel_multi_index(tuple(np.moveaxis(around, -1, 0)), values.shape))
     _, quads, counts = np.unique(np.concatenate(cells), return_inverse=True, return_counts=True)
+    quads = quads.reshape(-1, 4)
     sums = np.zeros((len(counts), 3))
     np.add.at(sums, quads, np.concatenate(crossings)[:, None])
     return sums / counts[:, None], np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])

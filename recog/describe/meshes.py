@@ -27,6 +27,7 @@ FAR_VIEWS = 1000  # about 6.5 degrees apart
 _NEAR_VIEWS, _NEARNESS = 600, 0.28  # an object within a few radii of the camera looks different
 _RADIUS = 72.0  # of the drawings, in pixels
 _CONTOUR_SPACING = 2.5
+_TIP_DIRECTIONS = even_directions(300).astype(np.float32)  # close enough to find the diameter within 0.3 %
 
 
 class View(NamedTuple):
@@ -104,8 +105,14 @@ def describe_views(solid: dict[str, Array], groups: Iterable[Iterable[View]], in
         "fragments": np.c_[owners, np.rint(places.view(float) * FRAGMENT_SCALE)].astype(np.int16),
     }
     whole = np.rint(magnitude_codes(moments)).clip(0, 255).astype(np.uint8)
-    facts = info | {"views": len(views), "diameter": 2 * float(solid["ball"][0, 3])}
+    facts = info | {"views": len(views), "diameter": _diameter(solid)}
     return Description(arrays, {WHOLE: whole, PARTS: np.rint(codes).astype(np.int8)}, facts)
+
+
+def _diameter(solid: dict[str, Array]) -> float:
+    """The greatest distance between two points of the solid, as BOP defines it."""
+    tips = solid["vertices"][np.unique([(solid["vertices"] @ way).argmax() for way in _TIP_DIRECTIONS])].astype(float)
+    return float(np.linalg.norm(tips[:, None] - tips, axis=2).max() * solid["ball"][0, 3])
 
 
 @kernel

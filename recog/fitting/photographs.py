@@ -88,7 +88,7 @@ def examples(trial: Trial, screening: Weights) -> Iterator[Example]:
     )
     for scene, truths in trial.scenes:
         search = SilhouetteSearch(attrs.evolve(stages, photographs=recorder), scene, scene.regions)
-        Loop("silhouettes", models, models.retrieve, _Given(search), estimators, options).search(scene, Outcome())
+        Loop("silhouettes", models, _Given(search), estimators, options).search(scene, Outcome())
         for ranking in search.photographed:
             assert ranking.region.instance is not None
             example = Example(truths[ranking.region.instance], {SCREENING: [], RANKING: []})

@@ -40,7 +40,9 @@ def fit(seed: int, scenes: int) -> dict[str, tuple[Network, int]]:
         examples += [each for picture in pictures[share::_ROUNDS] for each in _borders(*picture, judge, rng)]
         rows, targets = map(np.concatenate, zip(*examples, strict=True))
         judge = merging = trained(BORDER_FEATURES, rows, targets, (32, 16), rng, _STEPS * (share + 1) // _ROUNDS)
-    regions, overlaps = map(np.concatenate, zip(*(_regions(*picture, merging) for picture in pictures[::2]), strict=True))
+    regions, overlaps = map(
+        np.concatenate, zip(*(_regions(*picture, merging) for picture in pictures[::2]), strict=True)
+    )
     objectness = trained(REGION_FEATURES, regions, ((overlaps - 0.5) / 0.4).clip(0, 1), (24, 12), rng, _STEPS // 2)
     return {MERGING: (merging, len(rows)), OBJECTNESS: (objectness, len(regions))}
 
@@ -50,11 +52,18 @@ def _pictures(count: int, rng: Generator) -> Iterator[tuple[Array, Array]]:
     meshes = [random_object("", rng) for _ in range(min(_OBJECTS, 4 * count))]
     for _ in range(count):
         focal, radius = rng.uniform(450, 1200), float(np.exp(rng.uniform(*np.log(_RADII))))
-        camera, number = Camera(focal, focal, *(np.array(_SIZE) - 1) / 2), int(np.clip(rng.uniform(100, 300) / radius, 1, 7))
+        camera, number = (
+            Camera(focal, focal, *(np.array(_SIZE) - 1) / 2),
+            int(np.clip(rng.uniform(100, 300) / radius, 1, 7)),
+        )
         rays = np.c_[camera.normalise(rng.normal(0.5, 0.2, (number, 2)).clip(0.1, 0.9) * _SIZE), np.ones(number)]
-        poses = [Pose(random_rotation(Conditions(), rng), ray * focal / radius * rng.uniform(0.85, 1.2)) for ray in rays]
+        poses = [
+            Pose(random_rotation(Conditions(), rng), ray * focal / radius * rng.uniform(0.85, 1.2)) for ray in rays
+        ]
         shown, hidden = [meshes[k] for k in rng.integers(len(meshes), size=number)], rng.choice([0, 0, 0, 0.2], number)
-        picture, instances = photograph(shown, poses, _SIZE, camera, rng, neighbours=int(rng.integers(2 * number)), hidden=hidden.tolist())
+        picture, instances = photograph(
+            shown, poses, _SIZE, camera, rng, neighbours=int(rng.integers(2 * number)), hidden=hidden.tolist()
+        )
         if rng.random() < 0.1:
             picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         yield picture, instances + 1
@@ -62,7 +71,9 @@ def _pictures(count: int, rng: Generator) -> Iterator[tuple[Array, Array]]:
 
 def _first_guess(features: Array) -> Array:
     value = dict(zip(BORDER_FEATURES, features.T, strict=True))
-    return np.asarray(6 * value["chroma_difference"] + 4 * value["brightness_slope"] + 0.2 * value["smaller_log_area"] - 5)
+    return np.asarray(
+        6 * value["chroma_difference"] + 4 * value["brightness_slope"] + 0.2 * value["smaller_log_area"] - 5
+    )
 
 
 def _shares(labels: Array, instances: Array) -> Array:
@@ -71,7 +82,9 @@ def _shares(labels: Array, instances: Array) -> Array:
     return np.bincount((labels * kinds + instances).ravel(), minlength=(labels.max() + 1) * kinds).reshape(-1, kinds)
 
 
-def _borders(picture: Array, instances: Array, judge: Callable[[Array], Array], rng: Generator) -> Iterator[tuple[Array, Array]]:
+def _borders(
+    picture: Array, instances: Array, judge: Callable[[Array], Array], rng: Generator
+) -> Iterator[tuple[Array, Array]]:
     """Some borders of each level, and the chance that a pixel from each side lies on different things.
 
     How the ground's own markings merge matters little, so borders that touch an object are preferred.
@@ -91,4 +104,6 @@ def _regions(picture: Array, instances: Array, merging: Network) -> tuple[Array,
     found = region_proposals(picture, merging)
     counts, members = _shares(found.pieces, instances)[:, 1:], found.members.astype(np.float32)
     shared, areas = members @ counts, members @ found.graph.regions[:, AREA, None]
-    return found.features.reshape(-1, len(REGION_FEATURES)), (shared / (areas + counts.sum(0) - shared)).max(1, initial=0)
+    return found.features.reshape(-1, len(REGION_FEATURES)), (shared / (areas + counts.sum(0) - shared)).max(
+        1, initial=0
+    )

@@ -33,7 +33,9 @@ def trained(
     firsts, seconds = ([np.zeros_like(each) for each in values] for _ in range(2))
     for step in range(steps):
         batch, rate = rng.integers(len(rows), size=_BATCH), _RATE * min(1 - step / steps, (step + 1) / 100)
-        for value, first, second, slope in zip(values, firsts, seconds, _slopes(values, rows[batch], targets[batch]), strict=True):
+        for value, first, second, slope in zip(
+            values, firsts, seconds, _slopes(values, rows[batch], targets[batch]), strict=True
+        ):
             first += (1 - _MOMENTUM) * (slope - first)
             second += (1 - _MEMORY) * (slope * slope - second)
             value -= rate * (first / (np.sqrt(second) + 1e-7) + (decay * value if value.ndim == 2 else 0))
@@ -45,7 +47,9 @@ def trained(
 def write_network(path: Path, network: Network, seed: int, examples: int) -> None:
     """`shipped_network` reads it."""
     rounded = np.vectorize(lambda value: float(f"{value:.{_DIGITS}g}"))
-    layers = [{"weights": rounded(weights).tolist(), "biases": rounded(biases).tolist()} for weights, biases in network.layers]
+    layers = [
+        {"weights": rounded(weights).tolist(), "biases": rounded(biases).tolist()} for weights, biases in network.layers
+    ]
     stored = {"seed": seed, "examples": examples, "features": network.features, "layers": layers}
     path.write_text(json.dumps(stored, separators=(",", ":")) + "\n", "utf-8")
 

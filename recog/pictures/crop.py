@@ -50,7 +50,14 @@ class Crop:
     _interiors: dict[int, Array] = attrs.field(factory=dict, init=False)
 
     @classmethod
-    def of(cls, photograph: Array, viewport: Viewport, loops: Sequence[Array], others: Sequence[Region], finest: float = FINEST) -> "Crop":
+    def of(
+        cls,
+        photograph: Array,
+        viewport: Viewport,
+        loops: Sequence[Array],
+        others: Sequence[Region],
+        finest: float = FINEST,
+    ) -> "Crop":
         """`loops` bound the object's own pixels, in scene coordinates. `finest` bounds the resolution."""
         points = np.concatenate(loops)
         low, high = points.min(0) - _MARGIN, points.max(0) + _MARGIN

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -11,7 +11,7 @@ from recog.arrays import Array
 from recog.fits import Fit
 from recog.models import ModelSet
 from recog.options import Options
-from recog.protocols import Description, Hits, Query, Search
+from recog.protocols import Description, Search
 from recog.results import Detection
 from recog.retrieve.point_aspects import Aspects
 from recog.scene import Scene
@@ -19,12 +19,6 @@ from recog.sources import PointCloud, ReferenceViews, Source
 
 if TYPE_CHECKING:
     from recog.points.verification import PointVerifier
-
-
-class _Indexed(Protocol):
-    """A library's models, which also answer queries."""
-
-    def retrieve(self, query: Query, allowed: Array | None = None) -> Hits: ...
 
 
 @attrs.frozen
@@ -71,7 +65,7 @@ class _Matcher:
     def refine(self, scene: Scene, model: int, start: Detection) -> Sequence[Fit]:
         from recog.points.starts import refined_fits
 
-        retrieve = partial(cast(_Indexed, self.models).retrieve, allowed=np.array([model]))
+        retrieve = partial(self.models.retrieve, allowed=np.array([model]))
         return refined_fits(self._verifier(scene), retrieve, scene, model, start)
 
     def _verifier(self, scene: Scene) -> "PointVerifier":

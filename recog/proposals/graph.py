@@ -31,7 +31,9 @@ class Graph(NamedTuple):
 
     def merged(self, groups: Array, count: int) -> "Graph":
         """With each region joined to the others of its group (n,), of which there are `count`."""
-        return Graph(_merged_regions(self.regions, groups, count), *_merged_borders(self.pairs, self.borders, groups, count))
+        return Graph(
+            _merged_regions(self.regions, groups, count), *_merged_borders(self.pairs, self.borders, groups, count)
+        )
 
 
 @kernel

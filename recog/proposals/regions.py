@@ -63,7 +63,12 @@ def region_proposals(rgb: Array, merging: Network | None = None) -> Proposals:
         if len(graph.regions) <= _PIECES:
             break
     rng = np.random.default_rng(0)
-    found = [each for k in range(_HIERARCHIES) for level in levels(graph, judge, rng, _NOISE * (k > 0)) for each in _new(level)]
+    found = [
+        each
+        for k in range(_HIERARCHIES)
+        for level in levels(graph, judge, rng, _NOISE * (k > 0))
+        for each in _new(level)
+    ]
     if not found:
         return Proposals(members[pixels.labels], graph, np.empty((0, len(graph.regions)), bool), np.empty((0, 0)))
     sets, features = map(np.concatenate, zip(*found, strict=True))
@@ -72,4 +77,7 @@ def region_proposals(rgb: Array, merging: Network | None = None) -> Proposals:
 
 def _new(level: Level) -> Iterator[tuple[Array, Array]]:
     if len(new := np.flatnonzero(level.is_new & (level.graph.regions[:, AREA] >= _LEAST_AREA))):
-        yield level.members == new[:, None], region_features(level.graph, level.traits, level.chances, level.merged)[new]
+        yield (
+            level.members == new[:, None],
+            region_features(level.graph, level.traits, level.chances, level.merged)[new],
+        )

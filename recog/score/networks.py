@@ -30,5 +30,7 @@ class Network:
 @cache
 def shipped_network(name: str) -> Network:
     stored = json.loads((SHIPPED / f"{name}.json").read_bytes())
-    layers = tuple((np.array(each["weights"], np.float32), np.array(each["biases"], np.float32)) for each in stored["layers"])
+    layers = tuple(
+        (np.array(each["weights"], np.float32), np.array(each["biases"], np.float32)) for each in stored["layers"]
+    )
     return Network(tuple(stored["features"]), layers)

@@ -86,8 +86,16 @@ class SilhouetteSearch:
                 codes, frames = scene_fragments(outline.points, outline.starts, stage.corners, stage.shortest)
             else:
                 codes, frames = magnitude_codes(ranking.moments)[None], None
-            asked = stage.index_name, codes, stage.neighbours, stage.probes, ranking.only
-            yield _OutlineQuery(*asked, ranking=ranking, stage=stage, frames=frames)
+            yield _OutlineQuery(
+                index=stage.index_name,
+                codes=codes,
+                neighbours=stage.neighbours,
+                probes=stage.probes,
+                models=ranking.only,
+                ranking=ranking,
+                stage=stage,
+                frames=frames,
+            )
 
     def candidates(self, query: _OutlineQuery, hits: Hits) -> SilhouetteCandidates:
         retriever, ranking, most = self.stages.retriever, query.ranking, query.stage.candidates
