@@ -48,10 +48,11 @@ class Pieces:
             return self._loops.tolist()
         return list(self._loops[np.isin(self._owners[self._loops], pieces)].tolist())
 
-    def without_flaws(self, loops: list[int]) -> list[int]:
-        """Leaves out specks and small holes."""
-        areas = self.areas[loops] / self.areas[loops].max()
-        kept = np.array(loops)[(areas > _SMALL_PIECE) | (areas < -_SMALL_HOLE)]
+    def without_flaws(self, loops: list[int], rough: bool) -> list[int]:
+        """Leaves out small pieces and pinholes and, of a rough mask, small holes too."""
+        areas = self.areas[loops]
+        least_hole = _SMALL_HOLE * areas.max() if rough else min(_SPECK_AREA, _SMALL_HOLE * areas.max())
+        kept = np.array(loops)[(areas > _SMALL_PIECE * areas.max()) | (areas < -least_hole)]
         return list(kept[np.isin(self._owners[kept], kept)].tolist())
 
     def joined(self, loops: list[int]) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from recog.arrays import Array
 from recog.outlines import touching
 from recog.outlines.outline import Outline
 from recog.outlines.pieces import Pieces
+from recog.pictures.margins import Box, Framed
 from recog.scene import Region, Scene
 
 _SOME_FALSE = 0.03  # of an outline: with so much on the frame or a neighbour, the object may go on beyond it
@@ -21,16 +22,17 @@ def versions(pieces: Pieces, groups: list[list[int]], part: Region, whole: Regio
     The pieces are those of `part`: the whole region, or something cut from it.
     """
     loops, given = pieces.with_holes(groups[0]), 0
+    frame = whole.frame if isinstance(whole, Framed) else scene.size and Box(0, 0, *scene.size)
     for group in groups if part is whole else ():
         points, starts = pieces.joined(pieces.with_holes(group))
-        framed = _reaches_frame(whole, scene) and _on_frame(points, scene).mean() > _MUCH_FRAME
-        if not framed or _is_tight_crop(pieces.loop(group[0]), scene):
+        framed = _reaches_frame(whole, frame) and _on_frame(points, frame).mean() > _MUCH_FRAME
+        if not framed or _is_tight_crop(pieces.loop(group[0]), frame):
             given += 1
             yield Outline.of(points, starts, scene.camera)
 
-    sound = pieces.without_flaws(loops if whole.single else pieces.with_holes(groups[0][:1]))
+    sound = pieces.without_flaws(loops if whole.single else pieces.with_holes(groups[0][:1]), whole.rough)
     points, starts = pieces.joined(sound)
-    false = _on_frame(points, scene)
+    false = _on_frame(points, frame)
     for other in scene.regions:  # where two instances touch, either may hide the other
         if other is not whole:
             false |= touching.is_beside(other, points, whole)
@@ -43,17 +45,19 @@ def versions(pieces: Pieces, groups: list[list[int]], part: Region, whole: Regio
         yield Outline.of(points, starts, scene.camera, ignored=false)
 
 
-def _reaches_frame(region: Region, scene: Scene) -> bool:
-    if scene.size is None:
+def _reaches_frame(region: Region, frame: Box | None) -> bool:
+    if frame is None:
         return False
-    (height, width), (right, bottom) = region.mask.shape, scene.size
-    return min(region.x, region.y, right - region.x - width, bottom - region.y - height) <= 0
+    (height, width), x, y = region.mask.shape, region.x - frame.x, region.y - frame.y
+    return bool(min(x, y, frame.width - x - width, frame.height - y - height) <= 0)
 
 
-def _is_tight_crop(points: Array, scene: Scene) -> bool:
+def _is_tight_crop(points: Array, frame: Box | None) -> bool:
     """Whether the largest piece all but spans the picture both ways."""
-    return bool((np.ptp(points, axis=0) >= np.multiply(scene.size or np.inf, _SPANS)).all())
+    return frame is not None and bool((np.ptp(points, axis=0) >= np.multiply(frame[2:], _SPANS)).all())
 
 
-def _on_frame(points: Array, scene: Scene) -> Array:
-    return np.asarray(((points < 0) | (points > np.subtract(scene.size or np.inf, 1))).any(1))
+def _on_frame(points: Array, frame: Box | None) -> Array:
+    if frame is None:
+        return np.zeros(len(points), bool)
+    return np.asarray(((points < frame[:2]) | (points > np.add(frame[:2], frame[2:]) - 1)).any(1))

@@ -7,6 +7,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.pictures.labels import label_regions, looks_flat
+from recog.pictures.margins import LEAST_SHARE, Rectangle, framed, has_corners, inset_picture
 from recog.pictures.masks import exact_mask, halved, of_value, soft_mask
 from recog.pictures.regions import cropped, full_frame
 from recog.scene import Region
@@ -23,7 +24,7 @@ _SAMPLES = 1_000_000
 def mask_regions(
     pixels: Array, kind: Kind = "auto", foreground: str = "auto", palette: Array | None = None
 ) -> tuple[Region, ...] | None:
-    """The regions of a mask or label image, or None for a photograph.
+    """The regions of a mask or label image, or None for a photograph. A border or margin is no part of any.
 
     Args:
         pixels: C-contiguous finite numbers (h, w) or (h, w, channels): grey or RGB, with or without alpha.
@@ -33,6 +34,38 @@ def mask_regions(
     """
     if kind == "photograph":
         return None
+    regions = _regions(pixels, kind, foreground, palette)
+    if not _may_have_margin(pixels, regions):
+        return regions
+    if (inset := inset_picture(pixels if palette is None else palette[pixels])) is None:
+        return regions
+    box, is_black = inset.box, not (pixels[0, 0] if palette is None else palette[pixels[0, 0], :3]).any()
+    if not inset.two_values:
+        inside = mask_regions(box.of(pixels), kind, foreground, palette)
+        is_instance = is_black and not inset.thin and regions and regions[0].single and pixels.ndim == 2
+        return regions if is_instance else inside and framed(inside, box)
+    assert regions is not None
+    like_margin = cropped(np.atleast_3d(box.of(pixels) == pixels[0, 0]).all(2))
+    if foreground != "auto" or kind == "labels":
+        return framed(like_margin, box) if _spans(regions[0], pixels) else regions
+    if not is_black and box.width * box.height >= LEAST_SHARE * pixels.shape[0] * pixels.shape[1]:
+        return framed(like_margin, box, doubtful=True)
+    return (Rectangle(regions[0].mask, regions[0].x, regions[0].y),) if like_margin else regions
+
+
+def _may_have_margin(pixels: Array, regions: tuple[Region, ...] | None) -> bool:
+    """A quick look, which clears the usual mask: one region that is no rectangle, on black or else small."""
+    if regions is None or len(regions) != 1:
+        return regions != ()
+    mask = regions[0].mask
+    return has_corners(mask) or (mask.size >= LEAST_SHARE * pixels.shape[0] * pixels.shape[1] and pixels[0, 0].any())
+
+
+def _spans(region: Region, pixels: Array) -> bool:
+    return bool(region.mask.shape == pixels.shape[:2])
+
+
+def _regions(pixels: Array, kind: Kind, foreground: str, palette: Array | None) -> tuple[Region, ...] | None:
     if foreground.isdecimal():
         return of_value(pixels if pixels.ndim == 2 else _without_colour(pixels), int(foreground))
     if palette is not None:
@@ -95,7 +128,7 @@ def _palette_regions(indices: Array, palette: Array, kind: Kind, foreground: str
         return exact_mask((indices == lightest).view(np.uint8), foreground)
     if kind == "labels" or label_regions(indices, indexed=True) is not None:
         return _exact_regions(indices, kind, foreground)
-    return mask_regions(palette[indices], kind, foreground)
+    return _regions(palette[indices], kind, foreground, None)
 
 
 def _cut_out(pixels: Array) -> Array | None:

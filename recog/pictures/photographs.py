@@ -14,6 +14,7 @@ import numpy as np
 from recog.arrays import Array
 from recog.pictures.background import Background, find_background
 from recog.pictures.filters import blur, grown, length, means, mixed, pieces_of, resized, slope, touching
+from recog.pictures.margins import framed, inset_picture
 from recog.pictures.regions import border, cropped, square
 from recog.scene import Region
 
@@ -41,6 +42,8 @@ _NEVER, _ALWAYS = 512, -1  # as limits on contrast
 
 def segment(photograph: Array) -> tuple[Region, ...]:
     """One region with all object pixels of grey or RGB bytes; none where no background is plain or nothing is on it."""
+    if (inset := inset_picture(photograph)) and not inset.two_values:
+        return framed(segment(inset.box.of(photograph)), inset.box)
     full = np.atleast_3d(photograph)
     if min(full.shape[:2]) < _LEAST_SIDE:
         return ()

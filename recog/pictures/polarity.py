@@ -2,7 +2,7 @@
 
 The background usually holds most of the frame's edge. In a tight crop of a squarish object it does not, and the
 pixels cannot tell such a crop's notches and holes from small objects. There the likelier reading is marked as
-doubtful, and verification may overturn it.
+doubtful, and verification may overturn it. The same goes for a mask within a margin, which looks like a rectangle with holes.
 """
 
 from collections.abc import Callable
@@ -11,6 +11,8 @@ import attrs
 import numpy as np
 
 from recog.arrays import Array
+from recog.options import EVEN_ODDS
+from recog.pictures.margins import Box, Framed, Rectangle
 from recog.pictures.regions import border, cropped, full_frame, outline_length
 from recog.results import Detection, Result
 from recog.scene import Region, Scene
@@ -59,6 +61,8 @@ def whole_object(regions: tuple[Region, ...], size: tuple[int, int]) -> Array:
 
 def resolve_polarity(scene: Scene, search: Callable[[Scene], Result]) -> tuple[Scene, Result]:
     """If the foreground is ambiguous, also try the inverted mask, and take it if only it shows a whole object."""
+    if len(scene.regions) == 1 and (readings := _with_and_without_margin(scene)):
+        return _resolve_margin(scene, *readings, search)
     result = search(scene)
     if (result.detections and all(map(_is_whole, result.detections))) or not (crop := _as_tight_crop(scene)):
         return scene, result
@@ -70,6 +74,33 @@ def resolve_polarity(scene: Scene, search: Callable[[Scene], Result]) -> tuple[S
             if not any(_fills_frame(rival, crop) for rival in blank):
                 return crop, other
     return scene, result
+
+
+def _with_and_without_margin(scene: Scene) -> tuple[Scene, Scene] | None:
+    """A doubtful scene as a mask within a margin, and as a rectangular object. One of the two is the scene itself."""
+    (region,) = scene.regions
+    if scene.size is None or not (isinstance(region, Rectangle) or (isinstance(region, Framed) and region.doubtful)):
+        return None
+    box = region.frame if isinstance(region, Framed) else Box(region.x, region.y, *region.mask.shape[::-1])
+    (rest,) = cropped(~box.of(full_frame([region], scene.size)), box.x, box.y)
+    fields = rest.mask, rest.x, rest.y, region.single, region.label, region.instance, region.rough
+    if isinstance(region, Framed):
+        return scene, attrs.evolve(scene, regions=(Region(*fields),))
+    return attrs.evolve(scene, regions=(Framed(*fields, frame=box),)), scene
+
+
+def _resolve_margin(
+    scene: Scene, inset: Scene, rectangle: Scene, search: Callable[[Scene], Result]
+) -> tuple[Scene, Result]:
+    """The rectangle stands if a model explains it, holes and all, without the leniency of a rough mask."""
+    inside = search(inset)
+    is_found = any(each.score >= EVEN_ODDS for each in inside.detections)
+    strict = search(attrs.evolve(rectangle, regions=(attrs.evolve(rectangle.regions[0], rough=False),)))
+    if any(_is_whole(each, _SURE if is_found else EVEN_ODDS) for each in strict.detections):
+        return rectangle, strict
+    if is_found or scene is inset:
+        return inset, inside
+    return scene, search(scene) if scene.regions[0].rough else strict
 
 
 def _as_tight_crop(scene: Scene) -> Scene | None:
@@ -87,9 +118,9 @@ def _filled(crop: Scene, model: str) -> Scene:
     return attrs.evolve(crop, regions=(Region(np.ones_like(crop.regions[0].mask), single=True, label=model),))
 
 
-def _is_whole(detection: Detection) -> bool:
+def _is_whole(detection: Detection, least: float = _SURE) -> bool:
     """Whether an object was surely found, with none of it missing."""
-    return detection.score >= _SURE and (detection.visible or 0) >= _WHOLE
+    return detection.score >= least and (detection.visible or 0) >= _WHOLE
 
 
 def _fills_frame(detection: Detection, scene: Scene) -> bool:
