@@ -59,6 +59,10 @@ class Fit:
         """The point, in the model's coordinates, to which a range of distance applies."""
         return np.zeros(3)
 
+    def repeats(self, other: "Fit") -> bool:
+        """Whether a fit of the same evidence says the same, as a pose does that differs by a symmetry of the model."""
+        return False
+
     def detection(self, score: float, lost: Array | None = None) -> Detection:
         """What the user is told. `lost` marks those of its sites that a better fit has taken."""
         raise NotImplementedError

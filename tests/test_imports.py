@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # Each part imports only from its own line and the lines below, and never in a circle.
 LAYERS = [
-    {"cli"},
+    {"cli", "fitting"},
     {"batch", "evaluation", "report", "synth", "testing"},
     {"recognizer"},
     {"library", "io"},

@@ -13,7 +13,7 @@ from recog.options import Options
 from recog.results import Detection, Trial, score_of
 from recog.scene import Region, Scene
 
-_MOST_ALTERNATIVES = 8
+_MOST_POSES = 32  # further poses among the alternatives: enough to go once around an axis
 _MOST_TRIALS = 8  # of the fits that lost to one winner, in an explanation
 
 
@@ -33,7 +33,6 @@ class Selector:
             elif options.explain:
                 rejected.append(Trial(_reported(fit, fit.log_odds), reason))
         for winner in suppress(allowed):
-            alternatives = _alternatives(winner)
             shown = _reported(winner.fit, winner.log_odds, winner.lost)
             if shown.score < options.min_score:
                 reason = f"its score is under {options.min_score:g}"
@@ -41,7 +40,8 @@ class Selector:
                 reason = f"only {options.max_instances} may be reported"
             else:
                 reason = ""
-            if alternatives and (options.explain or not reason):
+            alternatives = _alternatives(winner) if options.explain or not reason else []
+            if alternatives:
                 others = tuple(_reported(each, min(each.log_odds, winner.log_odds)) for each in alternatives)
                 shown = attrs.evolve(shown, alternatives=others)
             if not reason:
@@ -75,14 +75,23 @@ def instance_under(fit: Fit, regions: Sequence[Region]) -> int | None:
 
 
 def _alternatives(winner: Winner) -> list[Fit]:
-    tied = [fit for fit in winner.rivals if fit.log_odds > winner.fit.log_odds - TIE and not fit.flaw]
-    return tied[:_MOST_ALTERNATIVES]
+    """The best pose of every other model that fits about as well; then further poses, save those equal by symmetry."""
+    models: dict[str, Fit] = {winner.fit.model.name: winner.fit}
+    poses: list[Fit] = []
+    for fit in winner.rivals:
+        if fit.log_odds > winner.fit.log_odds - TIE and not fit.flaw:
+            best = models.setdefault(fit.model.name, fit)
+            if best is not fit and len(poses) < _MOST_POSES and not any(map(fit.repeats, (best, *poses))):
+                poses.append(fit)
+    return [*models.values(), *poses][1:]
 
 
 def _losers(winner: Winner, alternatives: Sequence[Fit]) -> Iterator[Trial]:
     name = winner.fit.model.name
     for fit in [fit for fit in winner.rivals if fit not in alternatives][:_MOST_TRIALS]:
         lead = f"{name} fits better, by {winner.fit.log_odds - fit.log_odds:.1f} in log odds"
+        if any(map(fit.repeats, (winner.fit, *alternatives))):
+            lead = "it differs from a better pose only by a symmetry"
         yield Trial(_reported(fit, fit.log_odds), fit.flaw or lead)
     for fit in winner.repeats[:_MOST_TRIALS]:
         yield Trial(_reported(fit, fit.log_odds), f"it is the same {name}, found again by other evidence")

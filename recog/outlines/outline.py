@@ -29,6 +29,7 @@ class Outline:
         roughness: How far the edge typically strays from its own smoothed course, in noise scales.
         viewport: The way between scene coordinates and pixels.
         is_cut: Whether some of the loops is no real edge, and is left out of `coarse`, `fine` and `length`.
+        ignored: Which of `points` those are.
     """
 
     points: Array
@@ -41,6 +42,7 @@ class Outline:
     roughness: float
     viewport: Viewport
     is_cut: bool
+    ignored: Array
 
     @classmethod
     def of(cls, pixels: Array, starts: Array, camera: Camera | None, ignored: Array | None = None) -> "Outline":
@@ -54,15 +56,23 @@ class Outline:
         ignored = np.zeros(len(points), bool) if ignored is None else ignored
         coarse, fine, length, noise_scale, pixel, roughness = sample(points, starts, ignored)
         viewport = Viewport((x, y), radius, aim, camera)
-        return cls(points, starts, coarse, fine, length, noise_scale, noise_scale / pixel, roughness, viewport, is_cut)
+        noise = noise_scale, noise_scale / pixel, roughness
+        return cls(points, starts, coarse, fine, length, *noise, viewport, is_cut, ignored)
 
     @property
     def is_shape(self) -> bool:
         """False for a line one pixel wide."""
-        return bool(
-            loop_moments(self.points, self.starts)[:, 0].sum()
-            > _LEAST_WIDTH * self.length * self.noise_scale / self.noise_pixels / 2
-        )
+        return self.width * self.noise_pixels > _LEAST_WIDTH
+
+    @property
+    def width(self) -> float:
+        """The mean thickness, in noise scales."""
+        return 2 * float(loop_moments(self.points, self.starts)[:, 0].sum()) / (self.length * self.noise_scale + 1e-30)
+
+    @property
+    def straightness(self) -> float:
+        """1 where the edge faces one way or two opposite ways, and 0 for a circle or a square."""
+        return float(abs(((self.fine[2] + 1j * self.fine[3]) ** 2).mean()))
 
     @property
     def size(self) -> float:
@@ -73,7 +83,7 @@ class Outline:
     def telling_edge(self) -> float:
         """The real edge's length in noise scales, less if it fixes no pose by facing one way, or two opposite ways."""
         normals = self.fine[2] + 1j * self.fine[3]
-        closed, bent = (1 - abs(normals.mean())) / _CLOSED_ENOUGH, (1 - abs((normals**2).mean())) / _BENT_ENOUGH
+        closed, bent = (1 - abs(normals.mean())) / _CLOSED_ENOUGH, (1 - self.straightness) / _BENT_ENOUGH
         return self.length / self.noise_scale * max(float(min(closed, 1) ** 2 * min(bent, 1)), 1e-6)
 
 

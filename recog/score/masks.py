@@ -1,61 +1,204 @@
-"""How much a fit says that the object is this model."""
+"""The features of a fit to a mask, each a named function. Lengths are in noise scales.
+
+A plain mask is judged by the noise that its own edge shows. A rough one may be wrong in places, so only its typical error
+counts. No feature looks at other models' fits, save `behind`, which can only lower a score.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import NamedTuple
 
 from recog.outlines.outline import Outline
+from recog.score.mismatch import Mismatch
 from recog.score.residuals import Residuals
 
+PLAIN, ROUGH = "mask", "rough mask"  # the kinds of evidence
+BEHIND = "behind"
+TINY_SIZE = 7  # of gyration, or about 20 across: a smaller outline is only ever a guess
+
+_SHARP_TOLERANCE = 0.7  # a model whose own outline is less sure than this makes any comparison a rough one
+_TIED_RATIO, _TIED_MARGIN = 1.2, 0.008  # a cost within this factor, plus this, of the least is as good
 _SMOOTH, _RAGGED = 0.11, 0.15  # the roughness of a drawn edge, and of one that noise has moved by half a pixel
-_SMOOTH_COST, _RAGGED_COST = 0.06, 0.21  # the most that the true pose is usually charged on each
+_SMOOTH_COST, _RAGGED_COST = 0.06, 0.21  # the most that the true pose usually costs on each
 _PIXEL_COST = 0.045  # what rounding to pixels alone may cost, even along a straight edge
 _INDEPENDENT = 1.25  # the persistence of noise is below this
-
-_SHARP_ERROR = 0.7  # noise scales: a model whose own outline is less sure than this is judged at a coarser noise scale
-TINY_SIZE = 7  # noise scales of gyration, or about 20 across: a smaller outline is only ever a guess
-_SMALL_SIZE, _TELLING_SIZE = (
-    16,
-    22,
-)  # noise scales: under the first, any fit is suspect; over the second, no exact one is
-_TELLING_EDGE = 250  # noise scales: where the outline is cut, less real edge than this counts for less
-_CHANCE_COSTS, _CHANCE_SIZE, _CHANCE_POWER = (0.1, 0.65), 30, 0.66  # what wrong models reach, and how it grows
-
-
-def is_noise(own: Residuals, outline: Outline, leniency: float = 1.0) -> bool:
-    """Whether the edge's own noise accounts for the errors."""
-    ragged = _clipped((outline.roughness - _SMOOTH) / (_RAGGED - _SMOOTH), 0, 1)
-    limit, cost = _SMOOTH_COST + ragged * (_RAGGED_COST - _SMOOTH_COST), own.cost / leniency
-    return cost < _PIXEL_COST or (cost < limit and own.persistence < _INDEPENDENT * leniency)
+_TELLING_EDGE = 250  # a cut outline with less real edge than this suits many poses
+_SLIGHT_AREA, _SLIGHT_SHARE = 20.0, 0.05  # unexplained area, and hidden contour, that corners and thin tips may leave
+_HOLE_AREA = 100.0  # times the noise: about what a hole of a few pixels adds, and pinholes do not
+_NOISE_DRIFT = 0.55  # of its deviation: the most that the running mean of noise keeps
+_CONVEX_BENDS = 10.0  # radians: an outline that turns less is all but convex
+_LINE_LENGTH, _LINE_STRAIGHTNESS = 8.2, 0.8  # radii of gyration round a bar of 1 by 5; how well its normals agree
+_LINE_WIDTH = 12.0  # of a wider bar, the ends have a shape
+_CORNER_TURN = 1.2  # radians: noise turns the edge along an occluder outward by less
 
 
-def evidence(own: Residuals, rivals: Sequence[Residuals], outline: Outline, tolerance: float) -> float:
-    """The log odds that the object is the model, and not an unknown one. `rivals` are wrong fits if so.
+class Measures(NamedTuple):
+    """What is known of one alignment. `tolerance` is how far the model's own outline may be off."""
 
-    A small error alone proves little, since a simple or small outline suits many shapes. So a fit is also weighed
-    against what wrong models achieve here. The weights are a logistic regression's; docs/silhouettes.md says on what.
-    """
-    blur = max(1.0, tolerance / _SHARP_ERROR)
-    size = outline.size / blur
-    if size > _TELLING_SIZE and is_noise(own, outline):
-        rivals = ()  # any that fits as well has the same silhouette, and is an alternative
-    rival = Residuals(*map(min, zip(Residuals(), *rivals, strict=True)))  # the best of each measure
-    least, most = (cost * (size / _CHANCE_SIZE) ** _CHANCE_POWER for cost in _CHANCE_COSTS)
-    shortfall = max(_SMALL_SIZE / size, _TELLING_EDGE * blur / outline.telling_edge if outline.is_cut else 1, 1)
-    weight = (
-        0.25
-        - 6.2 * math.log(own.cost / blur + 0.12)  # the mean error
-        - 1.4 * math.log(own.error / blur + 0.3)  # the median error
-        + 1.2 * math.log(_clipped(own.persistence, 1, 4))  # for the same cost, a few blunders beat errors all round
-        + 13.7
-        * min(own.covered, 0 if outline.is_cut else 0.15)  # filled holes are charged, but segmenters do fill them
-        + 3.2 * math.log(_clipped(rival.cost / blur, least, most))  # how badly the best other model fits
-        + 2.2 * math.log(_clipped(rival.error / own.error, 0.5, 2))  # the lead in the median error
-        + 2.2 * math.log(_clipped(rival.unlikeness / (own.unlikeness + 1e-9), 0.5, 1.5))  # and in the normals
-        - 1.5 * math.log(size)  # other models fit worse on any large outline
-        - 6.3 * math.log(shortfall)  # too little outline to tell
-    )
-    return weight if size > TINY_SIZE else min(weight, math.log(size / TINY_SIZE) - 1)
+    outline: Outline
+    residuals: Residuals
+    mismatch: Mismatch
+    dilation: float
+    tolerance: float
+    unexplained: float = 0.0
 
 
-def _clipped(value: float, low: float, high: float) -> float:
-    return low if value < low else high if value > high else value
+class Feature(NamedTuple):
+    """`sign` says whether more of it speaks for a fit or against; the weights are fitted under that constraint."""
+
+    measure: Callable[[Measures], float]
+    sign: int
+
+
+def matched_length(fit: Measures) -> float:
+    """How much of the outline lies on the model's."""
+    return math.log(fit.mismatch.matched + 10)
+
+
+def size(fit: Measures) -> float:
+    return math.log(fit.outline.size)
+
+
+def visible(fit: Measures) -> float:
+    """The share of the model's contour that lies on the outline."""
+    return fit.residuals.visible
+
+
+def concavities(fit: Measures) -> float:
+    """How far the matched outline turns inward."""
+    return math.log(fit.mismatch.concavities + 0.5)
+
+
+def simplicity(fit: Measures) -> float:
+    """How little the matched outline turns. Many things show a convex outline, or a part of one."""
+    return max(math.log(_CONVEX_BENDS / (fit.mismatch.bends + 1)), 0.0)
+
+
+def line(fit: Measures) -> float:
+    """How thin a straight bar of even width is. Any scratch looks like a plate seen edge on."""
+    outline = fit.outline
+    if outline.length > _LINE_LENGTH or outline.is_cut or outline.straightness < _LINE_STRAIGHTNESS:
+        return 0.0
+    return max(math.log(_LINE_WIDTH / outline.width), 0.0)
+
+
+def tiny(fit: Measures) -> float:
+    return float(fit.outline.size < TINY_SIZE)
+
+
+def noise(fit: Measures) -> float:
+    """The more noise, the more shapes lie within it."""
+    return math.log(fit.mismatch.noise)
+
+
+def roughness(fit: Measures) -> float:
+    """How much noise the edge shows by itself, with no model to compare."""
+    return math.log(fit.outline.roughness + 0.05)
+
+
+def tolerance(fit: Measures) -> float:
+    return math.log1p(fit.tolerance)
+
+
+def median_error(fit: Measures) -> float:
+    return math.log(fit.residuals.error + 0.05)
+
+
+def relative_error(fit: Measures) -> float:
+    """The median error over the noise."""
+    return math.log(fit.residuals.error / fit.mismatch.noise + 0.1)
+
+
+def drift(fit: Measures) -> float:
+    """By how much the errors keep their sign longer than noise does."""
+    return math.log(max(fit.mismatch.drift / fit.mismatch.noise / _NOISE_DRIFT, 1.0))
+
+
+def long_drift(fit: Measures) -> float:
+    return math.log(fit.mismatch.long_drift / fit.mismatch.noise + 0.1)
+
+
+def dilation(fit: Measures) -> float:
+    """How fat or thin the mask must be to fit."""
+    return math.log(abs(fit.dilation) / fit.mismatch.noise + 0.3)
+
+
+def extra_area(fit: Measures) -> float:
+    return math.log1p(fit.mismatch.extra / fit.mismatch.noise / _SLIGHT_AREA)
+
+
+def missing_area(fit: Measures) -> float:
+    """What the mask lacks where no occluder could be."""
+    return math.log1p(fit.mismatch.missing / fit.mismatch.noise / _SLIGHT_AREA)
+
+
+def extra_holes(fit: Measures) -> float:
+    return math.log1p(fit.mismatch.holes / fit.mismatch.noise / _HOLE_AREA)
+
+
+def filled_holes(fit: Measures) -> float:
+    """The model's holes and notches that the mask covers."""
+    return math.log1p(fit.mismatch.covered / fit.mismatch.noise / _HOLE_AREA)
+
+
+def further_occluders(fit: Measures) -> float:
+    """How many it takes after the first, if they hide more than a few tips."""
+    return max(fit.mismatch.occluders - 1, 0.0) * min(fit.mismatch.occluded / (2 * _SLIGHT_SHARE), 1.0)
+
+
+def concave_occluder(fit: Measures) -> float:
+    """How far the mask bulges into an occluder, up to a half turn. A shorter nose is convex, and a hidden one is not."""
+    return min(max(fit.mismatch.bulge, _CORNER_TURN), math.pi) - _CORNER_TURN
+
+
+def unexplained_piece(fit: Measures) -> float:
+    """Whether the outline was cut from a larger piece, whose rest is no detection."""
+    return min(fit.unexplained / _SLIGHT_SHARE, 1.0)
+
+
+def _table(
+    supporting: list[Callable[[Measures], float]], opposing: list[Callable[[Measures], float]]
+) -> dict[str, Feature]:
+    signed = [Feature(each, 1) for each in supporting] + [Feature(each, -1) for each in opposing]
+    return {each.measure.__name__: each for each in signed}
+
+
+_ALWAYS_OPPOSING = [simplicity, line, tiny, noise, extra_area, unexplained_piece]
+_STRICT = [relative_error, drift, long_drift, dilation, missing_area, extra_holes, filled_holes]
+FEATURES = {
+    PLAIN: _table([matched_length, roughness], [*_ALWAYS_OPPOSING, *_STRICT, further_occluders, concave_occluder]),
+    ROUGH: _table([matched_length, size, visible, concavities], [*_ALWAYS_OPPOSING, median_error, tolerance]),
+}
+
+
+def evidence(is_rough: bool, model_tolerance: float) -> str:
+    return ROUGH if is_rough or model_tolerance > _SHARP_TOLERANCE else PLAIN
+
+
+def features(kind: str, fit: Measures) -> dict[str, float]:
+    """For a fit that is behind no other."""
+    return {name: feature.measure(fit) for name, feature in FEATURES[kind].items()} | {BEHIND: 0.0}
+
+
+def behind(cost: float, least: float) -> float:
+    """It grows with the log of a runner-up's cost: 0 at the least cost, and 1 where it ceases to be as good."""
+    tied = _TIED_RATIO * least + _TIED_MARGIN
+    own_gap, tied_gap = (math.log((each + _TIED_MARGIN) / (least + _TIED_MARGIN)) for each in (cost, tied))
+    return own_gap / tied_gap
+
+
+def is_noise(fit: Measures, leniency: float = 1.0) -> bool:
+    """Whether the edge's own noise accounts for all errors, on an outline that says enough. No weight enters this."""
+    outline, left = fit.outline, fit.mismatch
+    if outline.size < TINY_SIZE or (outline.is_cut and outline.telling_edge < _TELLING_EDGE):
+        return False
+    if left.extra + left.missing + left.holes + left.covered > _SLIGHT_AREA * leniency or left.occluded > _SLIGHT_SHARE:
+        return False
+    return is_slight(fit.residuals, outline, leniency)
+
+
+def is_slight(errors: Residuals, outline: Outline, leniency: float = 1.0) -> bool:
+    """Whether the cost is no more than the true pose's usually is on so rough an edge."""
+    ragged = min(max((outline.roughness - _SMOOTH) / (_RAGGED - _SMOOTH), 0), 1)
+    limit, cost = _SMOOTH_COST + ragged * (_RAGGED_COST - _SMOOTH_COST), errors.cost / leniency
+    return cost < _PIXEL_COST or (cost < limit and errors.persistence < _INDEPENDENT * leniency)

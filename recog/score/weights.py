@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import attrs
 
@@ -22,6 +23,9 @@ class Weights:
 
     def log_odds(self, features: Mapping[str, float]) -> float:
         return self.bias + sum([weight * features[name] for name, weight in self.features.items()])
+
+
+WeightsFor: TypeAlias = Callable[[str], Weights]  # by the kind of evidence
 
 
 def read_weights(path: str | os.PathLike[str]) -> dict[str, Weights]:

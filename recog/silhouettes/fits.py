@@ -11,6 +11,7 @@ from recog.jit import kernel
 from recog.models import ModelSet
 from recog.results import Detection
 from recog.silhouettes.ranking import Ranking
+from recog.silhouettes.symmetries import symmetries_of
 
 _NO_SHIFT = np.empty(0)
 
@@ -33,6 +34,11 @@ class MeshFit(Fit):
     def centre(self) -> Array:
         return self.model.arrays["ball"][0, :3]
 
+    def repeats(self, other: Fit) -> bool:
+        if not (isinstance(other, MeshFit) and other.model is self.model and other.viewport is self.viewport):
+            return False
+        return symmetries_of(self.model).is_symmetry(other.row[:9].reshape(3, 3).T @ self.row[:9].reshape(3, 3))
+
     def detection(self, score: float, lost: Array | None = None) -> Detection:
         arrays = self.model.arrays
         pose = self.viewport.pose(self.reported, ball := arrays["ball"][0])
@@ -45,11 +51,13 @@ class MeshFit(Fit):
 
 def mask_fits(ranking: Ranking, models: ModelSet, refine: bool) -> list[Fit]:
     """A fit for each alignment. They all rest on the one outline."""
-    support = Support(ranking.outline)
+    support, evidence = Support(ranking.outline), ranking.evidence
     return [
         MeshFit(
             model=models[each.model],
-            log_odds=ranking.log_odds_of(each),
+            log_odds=log_odds,
+            evidence=evidence,
+            features=features,
             support=support,
             instance=ranking.region.instance,
             estimator=each.estimator,
@@ -58,7 +66,7 @@ def mask_fits(ranking: Ranking, models: ModelSet, refine: bool) -> list[Fit]:
             reported=each.pose if refine else each.proposed,
             visible=each.residuals.visible,
         )
-        for each in ranking.alignments
+        for each, features, log_odds in ranking.scored()
     ]
 
 

@@ -1,50 +1,105 @@
 """The alignments found so far for one outline, best first, and what they amount to."""
 
 import math
+from collections.abc import Iterator
 from operator import attrgetter
 
 from recog.arrays import Array
 from recog.fits import TIE
+from recog.geometry.rows import DILATION
 from recog.outlines.outline import Outline
 from recog.retrieve.moments import outline_moments
 from recog.scene import Region
 from recog.score import masks
+from recog.score.mismatch import mismatch
+from recog.score.weights import WeightsFor, shipped_weights
 from recog.silhouettes.verification import Alignment
-
-_SURE = 2.5  # log odds at which a fit that leaves only noise ends the search
-_TIED_RATIO, _TIED_MARGIN = 1.2, 0.008  # a cost within this factor, plus this, of the least is as good
-_EQUIVALENT_POSES = 6  # of one model, so many may be right by its symmetries
 
 
 class Ranking:
-    """`outline` is all or part of `region`. `only` holds the one model that it is known to show, if any."""
+    """`outline` is all or part of `region`. `only` holds the models that it may show, if not all.
 
-    def __init__(self, outline: Outline, region: Region, only: Array | None) -> None:
-        self.outline, self.region, self.only = outline, region, only
+    Where it was cut from a larger piece, `unexplained` is the share of that piece that no detection accounts for.
+    """
+
+    def __init__(
+        self,
+        outline: Outline,
+        region: Region,
+        only: Array | None,
+        weights: WeightsFor = shipped_weights,
+        unexplained: float = 0.0,
+    ) -> None:
+        self.outline, self.region, self.only, self.unexplained = outline, region, only, unexplained
         self.moments = outline_moments(outline.points, outline.starts, 0.0, 0.0, 1.0)
         self.alignments: list[Alignment] = []
-        self.log_odds = -math.inf
+        self._weights = weights
 
     def add(self, alignments: list[Alignment]) -> None:
         ranked, self.alignments = sorted(self.alignments + alignments, key=attrgetter("residuals.cost")), []
         for alignment in ranked:
             if not any(alignment.is_like(kept) for kept in self.alignments):
                 self.alignments.append(alignment)
-        if self.alignments:
-            best, rivals = self.alignments[0], [each.residuals for each in self._rivals()]
-            self.log_odds = masks.evidence(best.residuals, rivals, self.outline, best.tolerance)
 
-    def log_odds_of(self, alignment: Alignment) -> float:
-        """A runner-up loses with the log of its cost, and a whole `TIE` where it ceases to be as good."""
-        least = self.alignments[0].residuals.cost
-        ratios = (alignment.residuals.cost, _TIED_RATIO * least + _TIED_MARGIN)
-        own, tied = (math.log((cost + _TIED_MARGIN) / (least + _TIED_MARGIN)) for cost in ratios)
-        return self.log_odds - TIE * own / tied
+    @property
+    def evidence(self) -> str:
+        """Which features and weights apply."""
+        return masks.evidence(self.region.rough, self.alignments[0].tolerance if self.alignments else 0.0)
+
+    @property
+    def log_odds(self) -> float:
+        """Of the best alignment; minus infinity if there is none."""
+        return self._log_odds(self.evidence, self.unexplained)
+
+    @property
+    def lenient_log_odds(self) -> float:
+        """The same if the mask were rough, which tells a near miss from no resemblance."""
+        return self._log_odds(masks.ROUGH, self.unexplained)
+
+    @property
+    def log_odds_if_explained(self) -> float:
+        """The same if the rest of the piece proved to be other objects."""
+        return self._log_odds(self.evidence, 0.0)
 
     def is_settled(self, leniency: float) -> bool:
-        return self.log_odds > _SURE and masks.is_noise(self.alignments[0].residuals, self.outline, leniency)
+        return bool(self.alignments) and masks.is_noise(self._measures(self.alignments[0]), leniency)
 
-    def _rivals(self) -> list[Alignment]:
-        """Those that are wrong if the best is right: other models', or else its own past what symmetry gives."""
-        model = self.alignments[0].model
-        return [each for each in self.alignments if each.model != model] or self.alignments[_EQUIVALENT_POSES:]
+    def tied(self) -> list[Alignment]:
+        """Those whose cost is about as low as the best one's."""
+        least = self.alignments[0].residuals.cost
+        return [each for each in self.alignments if masks.behind(each.residuals.cost, least) < 1]
+
+    def features(self, rank: int = 0) -> dict[str, float]:
+        """Of one alignment, as if it were the best."""
+        return masks.features(self.evidence, self._measures(self.alignments[rank], self.unexplained))
+
+    def scored(self) -> Iterator[tuple[Alignment, dict[str, float], float]]:
+        """Each alignment with its features and log odds.
+
+        A runner-up has the best one's features, and how far it is behind. Where that would make it a likely answer, it
+        has its own if they are worse, so that no model gains by another's good fit.
+        """
+        if not self.alignments:
+            return
+        best, weigh, leading = self.alignments[0], self._weights(self.evidence).log_odds, self.features()
+        for rank, alignment in enumerate(self.alignments):
+            behind = {masks.BEHIND: masks.behind(alignment.residuals.cost, best.residuals.cost)}
+            log_odds = weigh(features := leading | behind)
+            if log_odds > -TIE and alignment.pairs is not best.pairs:
+                own_log_odds = weigh(own := self.features(rank) | behind)
+                if own_log_odds < log_odds:
+                    features, log_odds = own, own_log_odds
+            yield alignment, features, log_odds
+
+    def _measures(self, alignment: Alignment, unexplained: float = 0.0) -> masks.Measures:
+        if alignment.measures is None:
+            found = mismatch(alignment.pairs, self.outline, alignment.tolerance)
+            dilation = float(alignment.pose[DILATION]) / self.outline.noise_scale
+            alignment.measures = masks.Measures(self.outline, alignment.residuals, found, dilation, alignment.tolerance)
+        return alignment.measures._replace(unexplained=unexplained) if unexplained else alignment.measures
+
+    def _log_odds(self, evidence: str, unexplained: float) -> float:
+        if not self.alignments:
+            return -math.inf
+        features = masks.features(evidence, self._measures(self.alignments[0], unexplained))
+        return self._weights(evidence).log_odds(features)

@@ -23,6 +23,7 @@ class Round(NamedTuple):
         finalists: The most poses that are drawn from the mesh.
         margin: Only those within this factor of the best coarse cost are, unless they are another model's best.
         rivals: How many other models are drawn, to learn how well a wrong one can fit.
+        spins: Whether the best pose is also tried turned about its model's axis, if that is nearly round.
         leniency: How far past the edge's noise the best fit may be for the search to end after this round.
         corners, shortest: The fragments offered; see `scene_fragments`.
     """
@@ -34,6 +35,7 @@ class Round(NamedTuple):
     probes: int = 8
     margin: float = 9.0
     rivals: int = 0
+    spins: bool = False
     leniency: float = 1.5
     coarse: Truncation = _COMPLETE
     exact: Truncation = ALONE
@@ -41,7 +43,8 @@ class Round(NamedTuple):
     shortest: float = 0.0
 
 
-QUICK = Round(WHOLE, neighbours=112, candidates=24, finalists=4, probes=7, margin=1.5, leniency=1.1)
+QUICK = Round(WHOLE, neighbours=112, candidates=24, finalists=4, probes=7, margin=1.5, spins=True, leniency=1.1)
+OTHERS = Round(WHOLE, neighbours=48, candidates=12, finalists=2, probes=7, margin=1.3)
 WIDE = Round(WHOLE, neighbours=600, candidates=160, finalists=8, probes=32, rivals=3)
 PARTIAL = Round(
     PARTS, neighbours=12, candidates=800, finalists=10, rivals=3, coarse=_OCCLUDED, corners=12, shortest=0.25

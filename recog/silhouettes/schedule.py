@@ -21,6 +21,7 @@ from recog.outlines.versions import versions
 from recog.pictures.regions import square
 from recog.scene import Region, Scene
 from recog.score.masks import TINY_SIZE
+from recog.score.weights import WeightsFor, shipped_weights
 from recog.silhouettes import rounds
 from recog.silhouettes.ranking import Ranking
 
@@ -35,10 +36,15 @@ _SEVERAL_LOG_ODDS = 2.0  # what it then needs, since its pixels were chosen to s
 
 
 class Schedule:
-    """`objects` gathers the ranking that stands for each object, or would-be object, of one scene."""
+    """`objects` gathers the ranking that stands for each object, or would-be object, of one scene.
 
-    def __init__(self, scene: Scene, regions: Sequence[Region], models: ModelSet) -> None:
-        self._scene, self._regions, self._models = scene, regions, models
+    `weights` decide between outlines, and when to take a piece apart, but not which rounds an outline gets.
+    """
+
+    def __init__(
+        self, scene: Scene, regions: Sequence[Region], models: ModelSet, weights: WeightsFor = shipped_weights
+    ) -> None:
+        self._scene, self._regions, self._models, self._weights = scene, regions, models, weights
         self.objects: list[Ranking] = []
 
     def rounds(self) -> Iterator[Question]:
@@ -72,54 +78,76 @@ class Schedule:
         self, ranking: Ranking, piece: Region, whole: Region, least: float
     ) -> Generator[Question, None, Ranking]:
         """A piece may be several objects that touch. Returns one, and explains what that leaves of the piece."""
+        found = ranking
         if ranking.log_odds < 0 and ranking.outline.size > 2 * TINY_SIZE:
-            ranking = (yield from self._one_of_several(ranking, piece, whole)) or ranking
-        if ranking.log_odds >= 0:
-            own, rest = touching.split(piece, self._drawing(ranking))
+            found = (yield from self._one_of_several(ranking, piece, whole)) or ranking
+        if found is not ranking or found.log_odds >= 0:
+            own, rest = touching.split(piece, self._drawing(found))
+            before = len(self.objects)
             if own.mask.sum() > _CRUMB * piece.mask.sum():
-                yield from self._explain(rest, whole, ranking.only, max(least, _CRUMB * own.mask.sum()))
-        return ranking
+                yield from self._explain(rest, whole, found.only, max(least, _CRUMB * own.mask.sum()))
+            if found is not ranking:
+                for other in self.objects[before:]:
+                    rest = touching.split(rest, self._drawing(other))[1] if other.log_odds >= 0 else rest
+                found.unexplained = rest.mask.sum() / piece.mask.sum()
+        return found
 
     def _identify(
-        self, outlines: Iterator[Outline], whole: Region, only: Array | None
+        self, outlines: Iterator[Outline], whole: Region, only: Array | None, unexplained: float = 0.0
     ) -> Generator[Question, None, Ranking | None]:
         """Each round tries every version, until one is explained exactly. Failing that, the best supported stands."""
         rankings = []
         for outline in outlines:
             if outline.roughness < _TOO_ROUGH and outline.is_shape:
-                rankings.append(ranking := Ranking(outline, whole, only))
+                rankings.append(ranking := Ranking(outline, whole, only, self._weights, unexplained))
                 yield ranking, rounds.QUICK
                 if ranking.is_settled(rounds.QUICK.leniency):
-                    return ranking
+                    return (yield from self._with_other_models(ranking))
         for stage in (rounds.WIDE, rounds.PARTIAL):
             for ranking in [each for each in rankings if each.outline.size > TINY_SIZE]:
                 yield ranking, stage
                 if ranking.is_settled(stage.leniency):
                     return ranking
-        return max((ranking for ranking in rankings if ranking.alignments), key=attrgetter("log_odds"), default=None)
+        fitted = [ranking for ranking in rankings if ranking.alignments]
+        passes = any(ranking.log_odds >= 0 for ranking in fitted)
+        return max(fitted, key=attrgetter("log_odds" if passes else "lenient_log_odds"), default=None)
+
+    def _with_other_models(self, ranking: Ranking) -> Generator[Question, None, Ranking]:
+        """Where ties fill a round, as a symmetric model's poses do, further rounds ask for the other models."""
+        tied, known = ranking.tied(), 0
+        while ranking.only is None and len(tied) >= rounds.QUICK.finalists:
+            models = {each.model for each in tied}
+            if len(models) in (known, len(self._models)):
+                break
+            rest = Ranking(ranking.outline, ranking.region, np.delete(np.arange(len(self._models)), list(models)))
+            yield rest, rounds.OTHERS
+            ranking.add(rest.alignments)
+            tied, known = ranking.tied(), len(models)
+        return ranking
 
     def _one_of_several(
         self, ranking: Ranking, piece: Region, whole: Region
     ) -> Generator[Question, None, Ranking | None]:
         """Looks for a model that fits inside the piece, and then judges the pixels under it as any other outline."""
-        crowd = Ranking(ranking.outline, whole, ranking.only)
-        yield crowd, rounds.CROWDED
+        crowd = ranking
+        if ranking.lenient_log_odds < 0:
+            crowd = Ranking(ranking.outline, whole, ranking.only, self._weights)
+            yield crowd, rounds.CROWDED
         if not crowd.alignments or crowd.alignments[0].residuals.visible < _EMBEDDED_VISIBLE:
             return None
-        part, _ = touching.split(piece, self._drawing(crowd))
-        pieces = Pieces(part)
-        if not pieces.by_size:
+        part, rest = touching.split(piece, self._drawing(crowd))
+        pieces, outside = Pieces(part), rest.mask.sum() / piece.mask.sum()
+        if not pieces.by_size or outside < _CRUMB:
             return None
-        found = yield from self._identify(
-            versions(pieces, [pieces.by_size[:1]], part, whole, self._scene), whole, ranking.only
-        )
-        return found if found and found.log_odds >= _SEVERAL_LOG_ODDS else None
+        outlines = versions(pieces, [pieces.by_size[:1]], part, whole, self._scene)
+        found = yield from self._identify(outlines, whole, ranking.only, outside)
+        return found if found and found.log_odds_if_explained >= _SEVERAL_LOG_ODDS else None
 
     def _accounted(self, ranking: Ranking | None, pieces: Pieces, near: list[int], tried: list[int]) -> list[int]:
         """The first of the near pieces and its crumbs, and any piece tried with it that lies on the object found."""
         least = max(_CRUMB * pieces.areas[near[0]], LEAST_AREA)
         taken = [piece for piece in near if piece == near[0] or pieces.areas[piece] < least]
-        if ranking and ranking.log_odds >= 0 and len(taken) < len(tried):
+        if ranking and len(taken) < len(tried) and max(ranking.log_odds, ranking.lenient_log_odds) >= 0:
             drawn = self._drawing(ranking)
             taken += [piece for piece in tried if touching.covers(drawn, pieces.loop(piece)).mean() > 0.5]
         return taken

@@ -1,6 +1,7 @@
 """From an estimator's rough poses to a few exact alignments with a mask's outline."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 
 import attrs
 import numpy as np
@@ -17,17 +18,24 @@ from recog.refine.gauss_newton import Stiffness
 from recog.refine.stored_views import exact_contour
 from recog.retrieve.pruning import Pruner
 from recog.retrieve.view_candidates import SilhouetteCandidates
+from recog.score.masks import Measures, is_slight
 from recog.score.residuals import Residuals, residuals
 from recog.silhouettes.rounds import Round
+from recog.silhouettes.symmetries import symmetries_of
 
 _DRAWINGS, _STEPS = 2, 3  # the most contours drawn for a pose, and the steps of ICP for each
 _STALE_DEGREES = 0.8  # after a larger turn, the contour is drawn again
 _RUNNING_RATIO, _RUNNING_MARGIN = 1.5, 0.05  # but only for a cost within this factor, plus this, of the best
+_FINISHED, _CLOSE_RATIO = 2, 1.25  # so many of the best, within this factor of the least cost, are aligned further
+_HOPELESS_COST = 0.7  # unless they leave only noise, or cost as much as a chance fit
+_FINISHING_DRAWINGS, _CREEPING = 4, 0.99  # at most so often, and while each leaves less than this share of the cost
 _LOSS_SCALE, _NORMAL_WEIGHT = 0.4, 4.0  # in noise scales
 _GAP = 0.7  # of the distance between scene points
 _DILATION = 0.1  # a mask may well be fat or thin
 _GIVEN_REACH = np.cos(np.radians(15))  # a pose this near a given silhouette is tried against it too
 _COVERED_REACH = np.cos(np.radians(6))  # a pose farther from every stored view has drifted out of what they cover
+_SPIN_MARGIN = 2.0  # of the leader's coarse cost: other stored views show the same outline less well
+_NO_PAIRS = np.empty((0, 0), np.float32)
 
 
 @attrs.define(eq=False)
@@ -37,6 +45,8 @@ class Alignment:
     Attributes:
         pose, proposed: Rows of `geometry.rows`, after and before refinement.
         tolerance: How far the model's own outline may be off, in noise scales: 0 for a mesh.
+        pairs: The correspondences that ICP left, from which `residuals` and the score are measured.
+        measures: What the score is made from, once a ranking has asked for it.
     """
 
     model: int
@@ -45,6 +55,8 @@ class Alignment:
     proposed: Array
     residuals: Residuals = attrs.field(factory=Residuals)
     tolerance: float = 0.0
+    pairs: Array = _NO_PAIRS
+    measures: Measures | None = None
 
     def is_like(self, other: "Alignment") -> bool:
         return self.model == other.model and rows.degrees_between(self.pose, other.pose) < rows.SAME_POSE
@@ -72,10 +84,15 @@ class MaskVerifier:
             coarse.thin(stage.finalists)
             if len(coarse.ranked):
                 coarse.add_reflections(self._models[int(models[coarse.ranked[0]])].arrays["axes"][0])
+        chosen = coarse.finalists(STEPS if self._refine else 0, stage.finalists, stage.margin, stage.rivals)
+        if chosen and self._refine and stage.spins:
+            model = self._models[int(coarse.models[chosen[0]])]
+            if len(spins := symmetries_of(model).spins):
+                chosen += coarse.spun(chosen[0], spins, model.arrays["axes"][0, 3], _SPIN_MARGIN)
         sources = coarse.sources
         return [
             Alignment(int(coarse.models[row]), names[sources[row]], coarse.poses[row], proposed[sources[row]])
-            for row in coarse.finalists(STEPS if self._refine else 0, stage.finalists, stage.margin, stage.rivals)
+            for row in chosen
         ]
 
     def aligned(
@@ -103,7 +120,7 @@ class MaskVerifier:
         axes, row = arrays["axes"][0], (1 << axis) - 1
         pose = rows.reflections(alignment.pose, axes)[row]
         proposed = alignment.proposed if self._refine else rows.reflections(alignment.proposed, axes)[row]
-        return [Alignment(alignment.model, alignment.estimator, pose, proposed, alignment.residuals)]
+        return [attrs.evolve(alignment, pose=pose, proposed=proposed)]
 
     def _polish(self, alignments: list[Alignment], outline: Outline, truncation: Truncation, drawings: int) -> None:
         """A contour holds only near the pose at which it was drawn, so it is drawn again while a likely pose moves."""
@@ -112,6 +129,19 @@ class MaskVerifier:
             moving = [each for each in moving if self._align(each, outline, loss) > _STALE_DEGREES]
             running = _RUNNING_RATIO * min([each.residuals.cost for each in alignments], default=0) + _RUNNING_MARGIN
             moving = [each for each in moving if each.residuals.cost < running]
+        leaders = sorted(alignments, key=attrgetter("residuals.cost"))[:_FINISHED]
+        for each in leaders:
+            cost, is_close = each.residuals.cost, each.residuals.cost < _CLOSE_RATIO * leaders[0].residuals.cost
+            if is_close and cost < _HOPELESS_COST and not is_slight(each.residuals, outline):
+                self._finish(each, outline, loss)
+
+    def _finish(self, alignment: Alignment, outline: Outline, loss: Loss) -> None:
+        """With many outliers, or where a turn hardly shows, a fit creeps, so it goes on while the cost falls."""
+        for _ in range(_FINISHING_DRAWINGS):
+            before = alignment.residuals.cost
+            self._align(alignment, outline, loss)
+            if alignment.residuals.cost > _CREEPING * before:
+                break
 
     def _align(self, alignment: Alignment, outline: Outline, loss: Loss) -> float:
         """Against the mesh, and the nearest silhouette that the model was made from, if any; the better counts.
@@ -128,13 +158,13 @@ class MaskVerifier:
             if rotations[view, 2] @ start[rows.DIRECTION] > _GIVEN_REACH:
                 contours.append((given[view].astype(np.float32), rotations[view].astype(float).ravel()))
         drawn = exact_contour(arrays["vertices"], arrays["adjacency"], start, spread, loss.gap, noise)
-        alignment.residuals = Residuals()
+        alignment.residuals, alignment.measures = Residuals(), None
         for contour, base in (*contours, (drawn, start[:9])):
             pose, pairs = start.copy(), workspace(contour.shape[1] + outline.fine.shape[1])
             cost = icp(contour, base, outline.fine, pose, spread, loss, self._stiffness, _STEPS, pairs)
             covered = not is_hull or (arrays["rotations"][:, 2] @ pose[rows.DIRECTION]).max() > _COVERED_REACH
             if covered and cost / noise < alignment.residuals.cost:
-                alignment.pose, alignment.residuals = pose, residuals(cost, pairs, outline)
+                alignment.pose, alignment.residuals, alignment.pairs = pose, residuals(cost, pairs, outline), pairs
         return rows.degrees_between(start, alignment.pose)
 
 

@@ -1,8 +1,8 @@
 """Accuracy and speed on silhouettes: `python tests/benchmarks/silhouettes.py [PART...]`.
 
-The parts are `accuracy`, `real`, `scenes`, `building` and `zernike`; by default, all. The first two use the real meshes
-and masks under RECOG_DATA; without it, `accuracy` uses generated objects. mahotas comes with the extra `peers`.
-Times are wall times on one thread.
+The parts are `accuracy`, `real`, `calibration`, `scenes`, `building` and `zernike`; by default, all. The first two use
+the real meshes and masks under RECOG_DATA; without it, `accuracy` uses generated objects. mahotas comes with the extra
+`peers`. Times are wall times on one thread.
 """
 
 import csv
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import attrs
@@ -19,20 +20,26 @@ import cv2
 import faiss
 import numpy as np
 import trimesh
-from mahotas.features import zernike_moments as peer_moments
 from threadpoolctl import threadpool_limits
 
 import recog
 from recog import synth
 from recog.evaluation import evaluate
+from recog.fitting.masks import generated
 from recog.geometry import even_directions, rotation_angle, silhouette, upright_rotations, view_rotation
-from recog.io import model_paths, read_model
+from recog.io import Reading, model_paths, read_model
 from recog.silhouettes import mesh_of, zernike_moments
 from recog.synth import Conditions, synthesize, write_samples
 
 DATA = Path(os.environ["RECOG_DATA"]).resolve() if os.environ.get("RECOG_DATA") else None
 CAMERA = recog.Camera(800, 800, 319.5, 239.5)
 SMALL = Conditions(size=(320, 240), noise=0.5)
+
+
+def peer_moments(*arguments, **options):
+    from mahotas.features import zernike_moments
+
+    return zernike_moments(*arguments, **options)
 
 
 class NearestView:
@@ -137,7 +144,7 @@ def real():
         return print("real: needs RECOG_DATA")
     library, scene = recog.Library.build([DATA / "lmo/models"]), DATA / "lmo/test/000002"
     poses, facts, cameras = (json.loads((scene / f"scene_{x}.json").read_text()) for x in ("gt", "gt_info", "camera"))
-    recognizer, rows = recog.Recognizer(library, min_score=0), []
+    recognizer, rows = recog.Recognizer(library, min_score=0, reading=Reading(rough_masks=True)), []
     for image, objects in poses.items():
         camera = recog.Camera(*np.array(cameras[image]["cam_K"])[[0, 4, 2, 5]])
         for k, (true, fact) in enumerate(zip(objects, facts[image], strict=True)):
@@ -154,19 +161,23 @@ def real():
     others = posed_views("others", DATA / "dino", views[1::3] + views[2::3])
     found = zip(map(recognizer.find, others.masks), others.rotations, strict=True)
     errors = [rotation_angle(best[0].pose.rotation, rotation) if best else 180 for best, rotation in found]
-    print(f"dino: {np.less(errors, 5).mean():.1%} within 5 degrees, median {np.median(errors):.2f}")
+    return print(f"dino: {np.less(errors, 5).mean():.1%} within 5 degrees, median {np.median(errors):.2f}")
 
-    views = list(csv.DictReader((DATA / "eth80/views.csv").read_text().splitlines()))
-    kinds = dict(sorted((view["object"], view["category"]) for view in views))
-    objects = {name: posed_views(name, DATA / "eth80", [v for v in views if v["object"] == name]) for name in kinds}
-    library, shares = recog.Library.build(objects.values()), []
-    for unseen in (list(kinds)[fold::5] for fold in range(5)):
-        recognizer = recog.Recognizer(library, min_score=0, models=kinds.keys() - unseen)
-        guesses = [(name, recognizer.find(mask)[0].model) for name in unseen for mask in objects[name].masks]
-        shares.append(np.mean([kinds[name] == kinds[guess] for name, guess in guesses]))
-    return print(
-        f"ETH-80, category of an unseen object: {np.mean(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})"
-    )
+
+def calibration():
+    """On scenes like those that the weights were fitted on, but of other objects. Half show nothing known."""
+    rows = {False: [], True: []}
+    for library, made in generated(seed=1, scenes=4000):
+        found = recog.Recognizer(library, min_score=0).find(made.scene)
+        for best in [each for each in found if each.instance == 0][:1]:
+            offered = (each for each in (best, *best.alternatives) if each.model == made.model)
+            right = any(made.shows(mesh_of(library[each.model]), each.pose) for each in offered)
+            rows[made.scene.regions[0].rough].append((best.score, right))
+    print(f"{'score':14}{'plain masks':>12}  mean  right{'rough masks':>14}  mean  right")
+    for low, high in pairwise([0, 0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99, 1]):
+        bands = [np.reshape([row for row in each if low < row[0] <= high], (-1, 2)) for each in rows.values()]
+        cells = [f"{len(band):12} {band[:, 0].mean():5.2f} {band[:, 1].mean():6.2f}" for band in bands]
+        print(f"{low:4.2f} to {high:4.2f}  " + "  ".join(cells))
 
 
 def command_ms(paths, *options):
@@ -223,7 +234,7 @@ def zernike():
         )
 
 
-PARTS = {part.__name__: part for part in (accuracy, real, scenes, building, zernike)}
+PARTS = {part.__name__: part for part in (accuracy, real, calibration, scenes, building, zernike)}
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)

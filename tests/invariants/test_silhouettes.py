@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 
 from recog import Library, Mesh, Recognizer
 from recog.geometry import rotation_angle, silhouette, view_rotation
-from recog.io import result_line
+from recog.io import Reading, result_line
 from recog.testing.objects import random_mesh
 from recog.testing.strategies import cameras, scenes
 
 MESHES = [random_mesh(name, np.random.default_rng(seed)) for seed, name in enumerate("abc")]
 # Two runs that start from different pixels agree to about the accuracy of a pose.
 DEGREES, PIXELS = 2, 1.5
+REFINEMENT_NOISE = 0.05  # of a score: other candidates start a pose elsewhere, and it ends a little elsewhere too
 
 
 def samples(camera=None, **spoiled):
@@ -44,6 +45,13 @@ def reopened(library, tmp_path_factory):
 def renamed():
     """Models are stored in the order of their names, so only other names change that order."""
     return Library.build([attrs.evolve(mesh, name=name) for mesh, name in zip(MESHES, "zyx", strict=True)])
+
+
+@pytest.fixture(scope="module")
+def extended():
+    """With each mesh in another size too, and a look-alike."""
+    large = [Mesh(f"large {mesh.name}", 2 * mesh.vertices, mesh.faces) for mesh in MESHES]
+    return Library.build([*MESHES, *large, Mesh("long a", MESHES[0].vertices * (1.06, 1, 1), MESHES[0].faces)])
 
 
 def line(recognizer, sample):
@@ -78,6 +86,34 @@ def test_results_follow_a_similarity(recognizer, sample, roll, zoom):
     assert after.model == before.model == truth.model
     assert rotation_angle(after.pose.rotation, turn @ before.pose.rotation) < DEGREES
     assert corners(after) == pytest.approx(corners(before) @ linear.T + shift, abs=PIXELS * zoom)
+
+
+@given(samples(noise=0.5), st.integers(1, 80), st.sampled_from([0, 90, 255]))
+def test_a_border_or_margin_changes_no_answer(recognizer, sample, width, value):
+    mask = sample.data * np.uint8(255)
+    before, after = (recognizer.find(each)[0] for each in (mask, np.pad(mask, width, constant_values=value)))
+    assert (after.model, after.score) == (before.model, pytest.approx(before.score, abs=0.01))
+    assert corners(after) - width == pytest.approx(corners(before), abs=0.1)
+
+
+@given(any_samples, st.booleans())
+def test_adding_a_model_never_raises_anothers_score(library, extended, sample, rough):
+    def scores(models):
+        result = Recognizer(models, min_score=0, explain=True, reading=Reading(rough_masks=rough)).result(sample.scene)
+        tried = [*result.detections, *(trial.detection for trial in result.rejected)]
+        tried += [other for each in tried for other in each.alternatives]
+        return np.array([max((each.score for each in tried if each.model == name), default=0) for name in "abc"])
+
+    assert (scores(extended) <= scores(library) + REFINEMENT_NOISE).all()
+
+
+@given(samples(noise=0.5))
+def test_whatever_fits_as_well_as_the_answer_is_among_its_alternatives(extended, sample):
+    found = Recognizer(extended, min_score=0).find(sample.scene)[0]
+    offered = [each.model for each in (found, *found.alternatives)]
+    name = sample.truth.detections[0].model
+    assert {name, f"large {name}"} <= set(offered)
+    assert len(set(offered[: len(set(offered))])) == len(set(offered))
 
 
 def test_the_order_in_which_models_are_given_changes_no_byte(library):

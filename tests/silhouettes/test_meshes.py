@@ -57,7 +57,7 @@ def test_look_alikes_are_told_apart_and_an_unknown_one_is_turned_down(studio):
     assert len(result.steps) > 1
 
 
-def test_an_unknown_object_has_a_nearest_relative(studio, library):
+def test_an_unknown_object_has_a_best_guess(studio, library):
     mask, _ = studio.shoot(teapot(belly=26, height=60, spout=36), (10, 80, 0))
     assert recog.Recognizer(library).find(mask) == []
     (guess,) = recog.Recognizer(library, min_score=0).find(mask)

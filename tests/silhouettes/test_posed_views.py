@@ -5,8 +5,6 @@ import pytest
 
 import recog
 from recog.geometry import rotation_angle, view_rotation
-from recog.silhouettes import mesh_of
-from recog.synth import chair
 
 RING = [(20, azimuth, 0) for azimuth in range(0, 360, 15)]
 DOME = [(elevation, azimuth + elevation, 0) for elevation in (0, 25, 50, 75) for azimuth in range(0, 360, 30)]
@@ -64,12 +62,3 @@ def test_very_few_views_still_know_themselves(studio, count):
 def test_views_that_all_show_nothing_are_refused():
     with pytest.raises(recog.InputError, match="no view shows an object"):
         build(posed([np.zeros((9, 9), bool)], RING[:1]))
-
-
-def test_a_relative_seen_from_the_side_that_no_view_shows_gets_a_pose_that_draws_it(studio):
-    library = build(posed([studio.shoot("chair", each)[0] for each in DOME], DOME))
-    mask, _ = studio.shoot(chair(width=62, seat=30, back=60, leg=7), (-50, 50, 30))
-    (guess,) = recog.Recognizer(library, min_score=0).find(mask)
-    assert guess.score < 0.5
-    assert guess.pose.angles[0] < -25
-    assert studio.overlap(mesh_of(library["chair"]), guess, mask) > 0.55

@@ -39,11 +39,19 @@ FLAWS = {
 
 @pytest.mark.parametrize("flaw", FLAWS)
 @pytest.mark.parametrize("name", ["fighter", "teapot", "bracket"])
-def test_a_segmenters_flaws_are_accepted(studio, recognizer, name, flaw):
+def test_a_rough_mask_may_have_a_segmenters_flaws(studio, library, name, flaw):
     mask, pose = studio.shoot(name, (20, 70, 10), 120)
+    recognizer = recog.Recognizer(library, reading=Reading(rough_masks=True))
     (found,) = recognizer.find(FLAWS[flaw](mask))
     assert found.model == name
     assert studio.degrees_off(found, pose) < 4
+
+
+@pytest.mark.parametrize("flaw", ["thin", "a few specks"])
+@pytest.mark.parametrize("name", ["fighter", "teapot", "bracket"])
+def test_a_plain_mask_may_be_thin_or_speckled(studio, recognizer, name, flaw):
+    mask, _ = studio.shoot(name, (20, 70, 10), 120)
+    assert [found.model for found in recognizer.find(FLAWS[flaw](mask))] == [name]
 
 
 @pytest.mark.parametrize("bearing", [0, 90, 180, 270])

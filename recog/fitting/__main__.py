@@ -1,0 +1,29 @@
+"""`python -m recog.fitting KIND` generates scenes, searches them, and writes the weights that best tell right fits."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from recog.fitting.regression import write_weights
+from recog.score.weights import SHIPPED
+
+KINDS = ("masks",)  # each is a module here, with `SCENES` and `fit(seed, scenes)`
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m recog.fitting", description=__doc__)
+    parser.add_argument("kind", choices=KINDS)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--scenes", type=int, help="how many to generate; by default as many as for recog's own weights"
+    )
+    parser.add_argument("-o", "--output", type=Path, help="by default, recog's own file is replaced")
+    options = parser.parse_args(arguments)
+    script = import_module(f"recog.fitting.{options.kind}")
+    weights, counts = script.fit(options.seed, options.scenes or script.SCENES)
+    write_weights(path := options.output or SHIPPED / f"{options.kind}.json", weights, options.seed, counts)
+    print(f"wrote {path}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+"""The weights of the scores of plain and rough masks."""
+
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from recog.fits import TIE
+from recog.fitting.families import families
+from recog.fitting.mask_scenes import MaskScene, mask_scene
+from recog.fitting.regression import logistic_regression
+from recog.library.library import Library
+from recog.library.shelf import Shelf
+from recog.options import Options
+from recog.registry import Registry, propose
+from recog.score import masks
+from recog.score.weights import Weights
+from recog.silhouettes import Silhouettes, mesh_of, rounds
+from recog.silhouettes.ranking import Ranking
+from recog.silhouettes.schedule import Schedule
+
+SCENES = 12_000
+_ESTIMATOR = "phase"
+_ROUGH_SHARE = 0.3
+_DOUBTING = Weights(-1.0, {})  # accepts nothing, so that the search is the same whatever weights are shipped
+_PASSES = 3  # of fitting, and choosing each scene's outline by the weights so far
+_GUESS = -8.0  # what being tiny weighs, by decree: no such outline is to pass, and none is fitted on
+
+
+class Example(NamedTuple):
+    """The best fit to one outline."""
+
+    evidence: str
+    features: dict[str, float]
+    right: bool
+
+
+def fit(seed: int, scenes: int) -> tuple[dict[str, Weights], dict[str, dict[str, int]]]:
+    """The weights for each kind of evidence, and the counts of the scenes that they rest on."""
+    found = []
+    for made, rankings in searched(seed, scenes):
+        found.append((made.kind, [Example(each.evidence, each.features(), right) for each, right in rankings]))
+    return fitted(found)
+
+
+def fitted(scenes: Sequence[tuple[str, list[Example]]]) -> tuple[dict[str, Weights], dict[str, dict[str, int]]]:
+    """A search reports the outline that scores best, so only that one counts for each scene."""
+    weights, counts = {}, {}
+    for evidence, features in masks.FEATURES.items():
+        mine = [(kind, [e for e in own if e.evidence == evidence and not e.features["tiny"]]) for kind, own in scenes]
+        mine = [(kind, examples) for kind, examples in mine if examples]
+        bounds = {name: (0, math.inf) if feature.sign > 0 else (-math.inf, 0) for name, feature in features.items()}
+        bounds |= {"tiny": (_GUESS, _GUESS), masks.BEHIND: (-TIE, -TIE)}
+        chosen = [examples[0] for _, examples in mine]
+        for _ in range(_PASSES):
+            best = logistic_regression([e.features for e in chosen], [e.right for e in chosen], bounds=bounds)
+            chosen = [max(examples, key=lambda each: best.log_odds(each.features)) for _, examples in mine]
+        weights[evidence], kinds = best, Counter(kind for kind, _ in mine)
+        counts[evidence] = {"scenes": len(mine), **dict(sorted(kinds.items())), "right": sum(e.right for e in chosen)}
+    return weights, counts
+
+
+def generated(seed: int, scenes: int) -> Iterator[tuple[Library, MaskScene]]:
+    """About so many scenes, each with the library to search."""
+    for number, (family, share) in enumerate(families(np.random.default_rng(seed))):
+        if count := round(share * scenes):
+            print(f"library {number + 1}: {len(family.sources)} models, {count} scenes", file=sys.stderr)
+            library = Library.build(family.sources, estimators=[_ESTIMATOR])
+            for rng in (np.random.default_rng([seed, number, each]) for each in range(count)):
+                yield library, mask_scene(family, rng.random() < _ROUGH_SHARE, rng)
+
+
+def searched(seed: int, scenes: int) -> Iterator[tuple[MaskScene, list[tuple[Ranking, bool]]]]:
+    """Each scene, with the outlines that were tried for its object, and whether the answer for each is right."""
+    for library, made in generated(seed, scenes):
+        shelf = library.shelves[Silhouettes.name]
+        yield made, [(ranking, _is_right(ranking, made, shelf)) for ranking in _rankings(made, shelf)]
+
+
+def _rankings(made: MaskScene, shelf: Shelf) -> list[Ranking]:
+    """Runs the search of the first region's largest piece, and keeps every ranking that might have been reported."""
+    search, estimator = (
+        Silhouettes().matcher(shelf, Options()).search(made.scene),
+        Registry.discover().estimator(_ESTIMATOR),
+    )
+    assert search is not None
+    search = attrs.evolve(search, schedule=Schedule(made.scene, made.scene.regions[:1], shelf, lambda _: _DOUBTING))
+    rankings = []
+    for query in search.queries():
+        if search.schedule.objects:
+            break
+        candidates = search.candidates(query, shelf.retrieve(query, None))
+        if len(candidates):
+            search.verify(candidates, {_ESTIMATOR: propose(estimator, candidates)})
+        if query.stage is rounds.QUICK:
+            rankings.append(query.ranking)
+    return [ranking for ranking in rankings if ranking.alignments]
+
+
+def _is_right(ranking: Ranking, made: MaskScene, shelf: Shelf) -> bool:
+    """Whether the best fit, or one that is as good, shows the known object."""
+    for each in ranking.tied():
+        if (model := shelf[each.model]).name == made.model:
+            return made.shows(mesh_of(model), ranking.outline.viewport.pose(each.pose, model.arrays["ball"][0]))
+    return False
