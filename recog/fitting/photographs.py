@@ -17,10 +17,12 @@ from recog.options import Options
 from recog.outlines.outline import Outline
 from recog.registry import Registry
 from recog.scene import Scene
-from recog.score.photographs import BEHIND, PHOTOGRAPH, RANKING, SCREENING
+from recog.score.photographs import BEHIND, MASKED, RANKING, SCREENING
 from recog.score.weights import Weights
-from recog.silhouettes.photo_verification import PhotoVerifier
-from recog.silhouettes.search import SilhouetteSearch, Stages
+from recog.silhouettes.photographs.masked import MaskedSchedule
+from recog.silhouettes.photographs.verification import PhotoVerifier
+from recog.silhouettes.search import SilhouetteSearch
+from recog.silhouettes.stages import Stages
 
 SCENES = 900
 _LIBRARY_SIZES = (1, 3, 6, 6, 8)
@@ -64,10 +66,10 @@ def fit(seed: int, scenes: int) -> tuple[dict[str, Weights], dict[str, dict[str,
     weights = {
         SCREENING: screening,
         RANKING: ranking,
-        PHOTOGRAPH: logistic_regression(rows, right, 3.0, {BEHIND: (-1, -1)}),
+        MASKED: logistic_regression(rows, right, 3.0, {BEHIND: (-1, -1)}),
     }
     counts = {"objects": len(ranked), "right": sum(right)}
-    return weights, {SCREENING: {"objects": len(first)}, RANKING: counts, PHOTOGRAPH: counts}
+    return weights, {SCREENING: {"objects": len(first)}, RANKING: counts, MASKED: counts}
 
 
 def best_of(rivals: Rivals, ranking: Weights) -> tuple[dict[str, float], bool]:
@@ -81,17 +83,15 @@ def best_of(rivals: Rivals, ranking: Weights) -> tuple[dict[str, float], bool]:
 def examples(trial: Trial, screening: Weights) -> Iterator[Example]:
     """Searches with both rankings made by `screening`."""
     models, options = trial.library.shelves["silhouettes"], Options()
-    stages, estimators = Stages.of(models, options), {"phase": Registry.discover().estimator("phase")}
-    usual = stages.photographs
-    recorder = _Recorder(
-        models, options, usual.pruner, usual.viewer, lambda name: _UNSURE if name == PHOTOGRAPH else screening
-    )
+    usual = Stages.of(models, options).photographs
+    recorder = _Recorder(models, usual.pruner, usual.viewer, lambda name: _UNSURE if name == MASKED else screening)
+    stages = attrs.evolve(Stages.of(models, options), photographs=recorder)
     for scene, truths in trial.scenes:
-        search = SilhouetteSearch(attrs.evolve(stages, photographs=recorder), scene, scene.regions)
-        Loop("silhouettes", models, _Given(search), estimators, options).search(scene, Outcome())
-        for ranking in search.photographed:
-            assert ranking.region.instance is not None
-            example = Example(truths[ranking.region.instance], {SCREENING: [], RANKING: []})
+        schedule = MaskedSchedule(scene, stages)
+        run(SilhouetteSearch(stages, schedule), scene)
+        for ranking, region in schedule.rankings:
+            assert region.instance is not None
+            example = Example(truths[region.instance], {SCREENING: [], RANKING: []})
             for name, values, numbers, poses in recorder.seen.pop(ranking.outline, ()):
                 qualities, own = np.zeros(len(poses)), np.array(models.names)[numbers] == example.truth.mesh.name
                 if own.any():
@@ -100,6 +100,12 @@ def examples(trial: Trial, screening: Weights) -> Iterator[Example]:
                     qualities[own] = example.truth.qualities(placed, scene.camera)
                 example.lists[name].append((values, qualities))
             yield example
+
+
+def run(search: SilhouetteSearch, scene: Scene) -> None:
+    """Takes a search through the loop, with the default estimator."""
+    estimators, stages = {"phase": Registry.discover().estimator("phase")}, search.stages
+    Loop("silhouettes", stages.models, _Given(search), estimators, stages.options).search(scene, Outcome())
 
 
 def _trials(seed: int, scenes: int) -> Iterator[Trial]:

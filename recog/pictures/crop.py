@@ -11,6 +11,7 @@ import numpy as np
 from recog.arrays import Array
 from recog.geometry.viewport import Viewport
 from recog.jit import kernel, subkernel
+from recog.outlines.outline import Outline
 from recog.pictures.colour import colour_channels
 from recog.scene import Region
 
@@ -50,16 +51,9 @@ class Crop:
     _interiors: dict[int, Array] = attrs.field(factory=dict, init=False)
 
     @classmethod
-    def of(
-        cls,
-        photograph: Array,
-        viewport: Viewport,
-        loops: Sequence[Array],
-        others: Sequence[Region],
-        finest: float = FINEST,
-    ) -> "Crop":
-        """`loops` bound the object's own pixels, in scene coordinates. `finest` bounds the resolution."""
-        points = np.concatenate(loops)
+    def of(cls, photograph: Array, outline: Outline, others: Sequence[Region], finest: float = FINEST) -> "Crop":
+        """`outline` bounds the object's own pixels, and `others` are other objects'. `finest` bounds the resolution."""
+        viewport, points, loops = outline.viewport, outline.points, np.split(outline.points, outline.starts[1:-1])
         low, high = points.min(0) - _MARGIN, points.max(0) + _MARGIN
         middle, across, down = viewport.pixels(np.array([[0, 0], [0.1, 0], [0, 0.1]]))
         native = 10 * math.sqrt(math.dist(across, middle) * math.dist(down, middle))

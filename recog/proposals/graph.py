@@ -40,8 +40,8 @@ class Graph(NamedTuple):
 def _region_sums(pixels: Superpixels) -> Array:
     labels, colours = pixels.labels, pixels.colours
     height, width = labels.shape
-    sums = np.zeros((pixels.count, REGION_COLUMNS))
-    for region in range(pixels.count):
+    sums = np.zeros((pixels.total, REGION_COLUMNS))
+    for region in range(pixels.total):
         for side in range(4):
             sums[region, BOX + side] = np.inf
     for y in range(height):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recog.arrays import Array
-from recog.proposals.features import region_features
+from recog.proposals.features import REGION_FEATURES, region_features
 from recog.proposals.graph import AREA, BOX, Graph
 from recog.proposals.hierarchy import Level, levels
 from recog.proposals.superpixels import superpixels
@@ -14,7 +14,7 @@ from recog.scene import Region
 from recog.score.networks import Network, shipped_network
 
 MERGING, OBJECTNESS = "merging", "objectness"  # the networks' names
-_PIECES = 1200  # so few regions are the pieces that every hierarchy starts from
+_PIECES, _PIECE_AREA = 1200, 100  # every hierarchy starts from at most so many pieces, of at least so many pixels
 _HIERARCHIES, _NOISE = 6, 1.0  # the first has no noise; the others, this much in log odds
 _LEAST_AREA = 120  # pixels
 _SAME = 0.85  # intersection over union
@@ -46,7 +46,8 @@ class Proposals(NamedTuple):
         sets = self.members[order].astype(np.float32)
         shared = (sets * self.graph.regions[:, AREA].astype(np.float32)) @ sets.T
         alike = shared > _SAME * (shared.diagonal() + shared.diagonal()[:, None] - shared)
-        kept, passed = [], np.zeros(len(order), bool)
+        kept: list[int] = []
+        passed = np.zeros(len(order), bool)
         for k in range(len(order)):
             if not passed[k] and len(kept) < most:
                 kept.append(int(order[k]))
@@ -57,10 +58,10 @@ class Proposals(NamedTuple):
 def region_proposals(rgb: Array, merging: Network | None = None) -> Proposals:
     """The same picture always gives the same ones."""
     pixels, judge = superpixels(rgb), merging or shipped_network(MERGING)
-    graph, members = Graph.of(pixels), np.zeros(pixels.count, int)
+    graph, members = Graph.of(pixels), np.zeros(pixels.total, int)
     for level in levels(graph, judge):
         graph, members = level.graph, level.members
-        if len(graph.regions) <= _PIECES:
+        if len(graph.regions) <= min(_PIECES, pixels.labels.size / _PIECE_AREA):
             break
     rng = np.random.default_rng(0)
     found = [
@@ -70,7 +71,12 @@ def region_proposals(rgb: Array, merging: Network | None = None) -> Proposals:
         for each in _new(level)
     ]
     if not found:
-        return Proposals(members[pixels.labels], graph, np.empty((0, len(graph.regions)), bool), np.empty((0, 0)))
+        return Proposals(
+            members[pixels.labels],
+            graph,
+            np.empty((0, len(graph.regions)), bool),
+            np.empty((0, len(REGION_FEATURES)), np.float32),
+        )
     sets, features = map(np.concatenate, zip(*found, strict=True))
     return Proposals(members.astype(np.int32)[pixels.labels], graph, sets, features)
 

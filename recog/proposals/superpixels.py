@@ -16,7 +16,7 @@ _BIN_SIZES, _BINS = np.array([0.3, 0.06, 0.06], f32), 24  # of the histogram tha
 
 
 class Superpixels(NamedTuple):
-    """`labels` (h, w) run from 0 to under `count`.
+    """`labels` (h, w) run from 0 to under `total`.
 
     Attributes:
         colours: (h, w, 3), as `colour_channels` gives them.
@@ -25,7 +25,7 @@ class Superpixels(NamedTuple):
     """
 
     labels: Array
-    count: int
+    total: int
     colours: Array
     slopes: Array
     rarity: Array

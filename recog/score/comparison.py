@@ -10,6 +10,7 @@ from recog.arrays import Array
 from recog.geometry.rows import SCALE
 from recog.jit import kernel, subkernel
 from recog.outlines.outline import Outline
+from recog.outlines.tracing import loop_moments
 from recog.pictures.crop import LIKELY, OTHER, OUTSIDE, OWN, Crop, Grid, sample
 from recog.refine.contour import DISTANCE, MODEL_NX, MODEL_NY, SCENE_NX, SCENE_NY, Loss, match_contour, workspace
 from recog.refine.gauss_newton import MAGNIFIED, TERM_ROWS, U, V, project
@@ -90,9 +91,10 @@ def compare(views: Sequence[View], poses: Array, outline: Outline, crop: Crop, l
         outlines = _outlines(view.contour, *placed, crop.edges, scene, convex, loss, crop.pixel)
         table.append((areas, outlines, interior, _inner_edges(view.edges, *placed, crop.inner_edges)))
     columns = [np.array(rows).T for rows in zip(*table, strict=True)]
+    area = float(loop_moments(outline.points, outline.starts)[:, 0].sum())
     coloured = np.array([view.is_coloured for view in views])
     parts = Areas(*columns[0]), Outlines(*columns[1]), Interior(*columns[2]), columns[3][0], columns[3][1]
-    return Comparison(*parts, outline.area, crop.pixel, coloured, coloured & (not crop.is_grey))
+    return Comparison(*parts, area, crop.pixel, coloured, coloured & (not crop.is_grey))
 
 
 def _convex(outline: Outline, pixel: float) -> Array:

@@ -11,10 +11,12 @@ import numpy as np
 from recog.arrays import Array
 from recog.score.comparison import Comparison
 
-# Three sets of weights take these features. The first two rank poses of one object: rough ones by stored views, and
-# refined ones by their own. The last gives the log odds that the best is right.
-SCREENING, RANKING, PHOTOGRAPH = "photograph, screening", "photograph, ranking", "photograph and mask"
-BEHIND = "behind"  # a further feature of the last: by how much a pose trails the best in the ranking
+# The names of the sets of weights that take these features. Two rank the poses of one object: rough ones by coarse
+# views, and refined ones by their own. Two give the log odds that the best is right: on a given mask, and on a region
+# that the search chose. One gives the log odds that a region, at a glance, shows the model.
+SCREENING, RANKING = "photograph, screening", "photograph, ranking"
+MASKED, UNMASKED, PROMISE = "photograph and mask", "photograph", "photograph, promise"
+BEHIND = "behind"  # a further feature of log odds: by how much a pose trails the best in the ranking
 
 FEATURES: dict[str, Callable[[Comparison], Array]] = {}
 
@@ -152,9 +154,9 @@ def colour_correlation(c: Comparison) -> Array:
 
 @_feature
 def colour_difference(c: Comparison) -> Array:
-    """Between the mean colours. Cameras differ more about vivid ones."""
+    """Between the mean colours."""
     seen, model = c.interior.seen_red + 1j * c.interior.seen_blue, c.interior.model_red + 1j * c.interior.model_blue
-    return np.asarray(c.in_colour * np.log1p((abs(seen - model) / (0.06 + (abs(seen) + abs(model)) / 4)) ** 2))
+    return np.asarray(c.in_colour * colour_mismatch(seen, model))
 
 
 @_feature
@@ -172,6 +174,11 @@ def colours_compared(c: Comparison) -> Array:
 def smallness(c: Comparison) -> Array:
     """A mask of few pixels suits many models. This falls to 0 at some thousands."""
     return np.full(len(c.coloured), np.log1p(600 * c.pixel**2 / c.mask_area))
+
+
+def colour_mismatch(seen: Array, model: Array) -> Array:
+    """Between colours given as redness + i blueness. Cameras differ more about vivid ones."""
+    return np.asarray(np.log1p((abs(seen - model) / (0.06 + (abs(seen) + abs(model)) / 4)) ** 2))
 
 
 def _share(c: Comparison, area: Array) -> Array:

@@ -1,19 +1,31 @@
 """The representation of meshes and posed views."""
 
+from collections.abc import Iterator
+
+import attrs
+
+from recog.describe.layout import is_mesh
 from recog.describe.meshes import describe_mesh
 from recog.describe.posed_views import describe_posed_views
+from recog.errors import InputError
+from recog.fits import Fit
 from recog.geometry.mesh import Mesh
 from recog.models import ModelSet
 from recog.options import Options
 from recog.pictures import segment
+from recog.pictures.backlight import is_backlit
 from recog.protocols import Description
+from recog.results import Detection
 from recog.scene import Scene
-from recog.silhouettes.search import SilhouetteSearch, Stages
+from recog.silhouettes.fits import mask_fits
+from recog.silhouettes.schedule import Schedule
+from recog.silhouettes.search import Plan, SilhouetteSearch
+from recog.silhouettes.stages import Question, Stages
 from recog.sources import PosedViews, Source
 
 
 class Silhouettes:
-    """Groups are whole outlines and their fragments; verification aligns a model's contour with the scene's outline."""
+    """Groups are whole outlines and their fragments; verification compares a model with a mask or a photograph."""
 
     name = "silhouettes"
     default_estimators = ("phase",)
@@ -29,12 +41,55 @@ class Silhouettes:
 
 
 class _Matcher:
+    """Implements `Matcher` and `Refiner`."""
+
     def __init__(self, models: ModelSet, options: Options) -> None:
         self._stages = Stages.of(models, options)
 
     def search(self, scene: Scene) -> SilhouetteSearch | None:
-        regions = scene.regions or (() if scene.photograph is None or scene.masked else segment(scene.photograph))
-        if not regions:
+        plan = self._plan(scene)
+        if plan is None:
             return None
         self._stages.options.check_camera(scene.camera is not None)
-        return SilhouetteSearch(self._stages, scene, regions)
+        return SilhouetteSearch(self._stages, plan)
+
+    def refine(self, scene: Scene, model: int, start: Detection) -> list[Fit]:
+        from recog.silhouettes.starts import refined_fits
+
+        regions = scene.regions
+        if scene.photograph is None and scene.points is not None and not regions:
+            raise InputError(f"{start.model} is found in masks and photographs, not in points")
+        if scene.photograph is not None and not regions:
+            plain = segment(scene.photograph)
+            if is_backlit(scene.photograph, plain) or not is_mesh(self._stages.models[model]):
+                scene, regions = attrs.evolve(scene, photograph=None), plain
+        self._stages.options.check_camera(scene.camera is not None)
+        return refined_fits(attrs.evolve(scene, regions=regions), self._stages, model, start)
+
+    def _plan(self, scene: Scene) -> Plan | None:
+        """Modules for photographs are imported late, since masks need not wait for them."""
+        stages, regions = self._stages, scene.regions
+        if scene.photograph is not None and regions:
+            from recog.silhouettes.photographs.masked import MaskedSchedule
+
+            return MaskedSchedule(scene, stages)
+        if scene.photograph is not None and (scene.boxes or not scene.masked):
+            regions = () if scene.boxes else segment(scene.photograph)
+            if stages.any_mesh and not is_backlit(scene.photograph, regions):
+                from recog.silhouettes.photographs.unmasked import UnmaskedSchedule
+
+                return UnmaskedSchedule(scene, stages, regions)
+        return _MaskPlan(Schedule(scene, regions, stages.models), stages) if regions else None
+
+
+@attrs.frozen
+class _MaskPlan:
+    schedule: Schedule
+    stages: Stages
+
+    def rounds(self) -> Iterator[Question]:
+        return self.schedule.rounds()
+
+    def fits(self) -> list[Fit]:
+        models, refine = self.stages.models, self.stages.options.refine
+        return [fit for ranking in self.schedule.objects for fit in mask_fits(ranking, models, refine)]

@@ -1,54 +1,31 @@
-"""One scene's passage through the loop: it carries each of the schedule's rounds to the index and to verification."""
+"""One scene's passage through the loop: it carries each of a schedule's rounds to the index and to verification."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from typing import Protocol
 
 import attrs
-import numpy as np
 
 from recog.arrays import Array
-from recog.describe.layout import is_mesh
 from recog.fits import Fit
-from recog.models import ModelSet
-from recog.options import Options
 from recog.protocols import Hits, Hypotheses, Query
 from recog.results import Trial
 from recog.retrieve.fragments import scene_fragments
 from recog.retrieve.moments import magnitude_codes
-from recog.retrieve.pruning import Pruner
 from recog.retrieve.view_candidates import SilhouetteCandidates
-from recog.retrieve.views import PARTS, ViewRetriever
-from recog.scene import Region, Scene
-from recog.score.photographs import PHOTOGRAPH
-from recog.silhouettes.fits import mask_fits
-from recog.silhouettes.photo_ranking import PhotoRanking, instance_outline
-from recog.silhouettes.photo_verification import PhotoVerifier
+from recog.retrieve.views import PARTS
+from recog.silhouettes.photographs.ranking import PhotoRanking
+from recog.silhouettes.photographs.rounds import PhotoRound
 from recog.silhouettes.ranking import Ranking
 from recog.silhouettes.rounds import Round
-from recog.silhouettes.schedule import Schedule
-from recog.silhouettes.verification import MaskVerifier
-from recog.silhouettes.viewing import Viewer
+from recog.silhouettes.stages import Question, Stages
 
 
-@attrs.frozen(eq=False, slots=False)
-class Stages:
-    """What the searches of one matcher share."""
+class Plan(Protocol):
+    """A schedule for one kind of scene: masks, masks on a photograph, or a photograph alone."""
 
-    models: ModelSet
-    options: Options
-    retriever: ViewRetriever
-    masks: MaskVerifier
-    photographs: PhotoVerifier
+    def rounds(self) -> Iterator[Question]: ...
 
-    @classmethod
-    def of(cls, models: ModelSet, options: Options) -> "Stages":
-        pruner = Pruner(models, options)
-        verifiers = MaskVerifier(models, options, pruner), PhotoVerifier(models, options, pruner, Viewer(models))
-        return cls(models, options, ViewRetriever(models, pruner), *verifiers)
-
-    @cached_property
-    def only_meshes(self) -> bool:
-        return all(is_mesh(self.models[model]) for model in range(len(self.models)))
+    def fits(self) -> list[Fit]: ...
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -56,7 +33,9 @@ class _OutlineQuery(Query):
     """`frames` are those of the outline's fragments, if the codes are theirs."""
 
     ranking: Ranking | PhotoRanking
-    stage: Round
+    stage: Round | PhotoRound
+    retrieval: Round
+    moments: Array
     frames: Array | None
 
 
@@ -65,76 +44,57 @@ class _OutlineCandidates(SilhouetteCandidates):
     query: _OutlineQuery
 
 
+@attrs.frozen(eq=False)
 class SilhouetteSearch:
-    """Implements `Search`.
+    """Implements `Search`."""
 
-    Where the scene has the photograph behind its masks, that decides between meshes. A mask is still searched alone
-    first if it may hold several objects, or if it may show posed views, which have no surface to compare.
-    """
-
-    def __init__(self, stages: Stages, scene: Scene, regions: Sequence[Region]) -> None:
-        self.stages, self._scene = stages, scene
-        self._has_photograph = scene.photograph is not None and bool(scene.regions)
-        self._direct = [each for each in regions if self._has_photograph and each.single and stages.only_meshes]
-        self._schedule = Schedule(scene, [each for each in regions if each not in self._direct], stages.models)
-        self.photographed: list[PhotoRanking] = []
+    stages: Stages
+    plan: Plan
 
     def queries(self) -> Iterator[Query]:
-        for ranking, stage in self._rounds():
-            if stage.index_name == PARTS:
-                outline = ranking.outline
-                codes, frames = scene_fragments(outline.points, outline.starts, stage.corners, stage.shortest)
+        for ranking, stage in self.plan.rounds():
+            asked, outline, moments = (
+                stage.retrieval if isinstance(stage, PhotoRound) else stage,
+                ranking.outline,
+                ranking.moments,
+            )
+            if asked.index_name == PARTS:
+                codes, frames = scene_fragments(outline.points, outline.starts, asked.corners, asked.shortest)
             else:
-                codes, frames = magnitude_codes(ranking.moments)[None], None
+                codes, frames = magnitude_codes(moments)[None], None
             yield _OutlineQuery(
-                index=stage.index_name,
+                index=asked.index_name,
                 codes=codes,
-                neighbours=stage.neighbours,
-                probes=stage.probes,
+                neighbours=asked.neighbours,
+                probes=asked.probes,
                 models=ranking.only,
                 ranking=ranking,
                 stage=stage,
+                retrieval=asked,
+                moments=moments,
                 frames=frames,
             )
 
     def candidates(self, query: _OutlineQuery, hits: Hits) -> SilhouetteCandidates:
-        retriever, ranking, most = self.stages.retriever, query.ranking, query.stage.candidates
+        retriever, outline, most = self.stages.retriever, query.ranking.outline, query.retrieval.candidates
         if query.frames is None:
-            views = retriever.whole(hits, ranking.moments, ranking.outline.viewport, most)
+            views = retriever.whole(hits, query.moments, outline.viewport, most)
         else:
-            views = retriever.parts(hits, query.frames, ranking.outline.viewport, most)
-        whole = query.frames is None
-        return _OutlineCandidates(self.stages.models, *views, whole, ranking.moments, ranking.outline.fine, query)
+            views = retriever.parts(hits, query.frames, outline.viewport, most)
+        return _OutlineCandidates(self.stages.models, *views, query.frames is None, query.moments, outline.fine, query)
 
     def verify(self, candidates: _OutlineCandidates, proposals: Mapping[str, Hypotheses]) -> None:
-        ranking, stage, masks = candidates.query.ranking, candidates.query.stage, self.stages.masks
-        finalists = masks.finalists(ranking.outline, candidates, proposals, stage)
-        if isinstance(ranking, PhotoRanking):
-            ranking.add(self.stages.photographs.matches(ranking.outline, ranking.crop, finalists, ranking.matches))
+        query, stages = candidates.query, self.stages
+        ranking, outline = query.ranking, query.ranking.outline
+        finalists = stages.masks.finalists(outline, candidates, proposals, query.retrieval)
+        if isinstance(ranking, Ranking):
+            ranking.add(stages.masks.aligned(outline, finalists, query.retrieval.exact))
         else:
-            ranking.add(masks.aligned(ranking.outline, finalists, stage.exact))
+            assert isinstance(query.stage, PhotoRound)
+            ranking.add(stages.photographs.matches(outline, ranking.crop, finalists, ranking.matches, query.stage))
 
     def detections(self) -> list[Fit]:
-        models, refine = self.stages.models, self.stages.options.refine
-        fits = [fit for ranking in self._schedule.objects for fit in mask_fits(ranking, models, refine)]
-        if self._has_photograph:
-            fits = [fit for fit in fits if not is_mesh(fit.model)]
-        return fits + [fit for ranking in self.photographed for fit in ranking.fits(models, refine)]
+        return self.plan.fits()
 
     def rejected(self) -> list[Trial]:
         return []
-
-    def _rounds(self) -> Iterator[tuple[Ranking | PhotoRanking, Round]]:
-        yield from self._schedule.rounds()
-        for ranking in self._photo_rankings() if self._has_photograph else ():
-            self.photographed.append(ranking)
-            yield from ((ranking, stage) for stage in ranking.rounds())
-
-    def _photo_rankings(self) -> Iterator[PhotoRanking]:
-        scene, names, weights = self._scene, self.stages.models.names, self.stages.photographs.weights(PHOTOGRAPH)
-        for found in self._schedule.objects:
-            yield PhotoRanking(scene, found.outline, found.region, found.only, weights)
-        for region in self._direct:
-            if region.label in (None, *names) and (outline := instance_outline(region, scene)):
-                only = None if region.label is None else np.array([names.index(region.label)])
-                yield PhotoRanking(scene, outline, region, only, weights)

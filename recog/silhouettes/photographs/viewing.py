@@ -9,10 +9,12 @@ from recog.describe.layout import surface_of
 from recog.geometry.rows import DILATION, ORIGIN_X, SCALE
 from recog.geometry.sphere import even_directions, upright_rotations
 from recog.models import ModelSet
+from recog.render.appearance import ALBEDO, SLOPES_X, VALUES
 from recog.render.views import Renderer, View
 
 _DIRECTIONS = even_directions(400)  # about 10 degrees apart
 _ROTATIONS = upright_rotations(_DIRECTIONS)
+_COLOUR_STEP = 33  # between the directions from which mean colours are taken
 _GYRATION = 14.0  # pixels in a coarse view's usual radius of gyration, which gives about 300 samples
 _CONTOUR_SPACING = 2.0  # in a coarse view, in pixels
 _LARGEST_ZOOM = 120.0  # pixels in a model's radius
@@ -43,6 +45,14 @@ class Viewer:
                 self._renderer(model)[0].view(pose[:9].reshape(3, 3), eye, zoom, max(spacing * zoom / scale, 1.0))
             )
         return views
+
+    def colours(self, model: int) -> Array:
+        """A model's mean colours (n, 3) from a few sides, as `colour_channels` gives them; none if it has none."""
+        views = [self._coarse(model, direction) for direction in range(0, len(_DIRECTIONS), _COLOUR_STEP)]
+        means = [
+            view.samples[VALUES + ALBEDO : SLOPES_X].mean(1) for view in views if view.is_coloured and view.samples.size
+        ]
+        return np.array(means).reshape(-1, 3)
 
     def _new_renderer(self, number: int) -> tuple[Renderer, float]:
         """With the zoom of its coarse views."""

@@ -12,8 +12,8 @@ import numpy as np
 from recog.arrays import Array
 from recog.describe.layout import is_mesh
 from recog.geometry import rows
+from recog.geometry.viewport import Viewport
 from recog.models import ModelSet
-from recog.options import Options
 from recog.outlines.outline import Outline
 from recog.pictures.crop import Crop
 from recog.refine.contour import ContourTerm, Truncation
@@ -25,12 +25,12 @@ from recog.retrieve.pruning import Pruner
 from recog.score.comparison import compare
 from recog.score.photographs import RANKING, SCREENING, features
 from recog.score.weights import WeightsFor, shipped_weights
+from recog.silhouettes.photographs.rounds import PhotoRound
+from recog.silhouettes.photographs.viewing import Viewer
 from recog.silhouettes.verification import Alignment, exact_loss
-from recog.silhouettes.viewing import Viewer
 
 _TRUNCATION = Truncation(1.0, 1.0, 1.0, 6.0)  # in noise scales: a mask may be wrong in any way, but seldom adds much
 _SAME_BASIN = 8.0  # degrees: of poses this close, refinement needs only one
-_SCREENED, _REFINED = 40, 10  # poses that pass each screening
 _COARSE_DRAWINGS, _COARSE_STEPS = 2, 2
 _REACHES, _STEPS = (5.0, 3.0), 4  # for each drawing, how many pixels away an edge is looked for; and its steps
 _OUTER_EDGES, _INNER_EDGES, _REGIONS, _SHADING = 0.5, 0.3, 0.5, 2.0  # weights of the terms, beside the mask's 1
@@ -55,65 +55,77 @@ class Match:
 @attrs.frozen(eq=False)
 class PhotoVerifier:
     models: ModelSet
-    options: Options
     pruner: Pruner
     viewer: Viewer
     weights: WeightsFor = shipped_weights
 
-    def matches(self, outline: Outline, crop: Crop, starts: Sequence[Alignment], known: Sequence[Match]) -> list[Match]:
-        """What becomes of the most promising `starts`, save those that would only repeat a `known` match."""
+    def matches(
+        self, outline: Outline, crop: Crop, starts: Sequence[Alignment], known: Sequence[Match], stage: PhotoRound
+    ) -> list[Match]:
+        """What becomes of the most promising `starts`, save those that would only repeat a `known` match.
+
+        In a round that refines none, they are only screened.
+        """
         starts = [start for start in starts if is_mesh(self.models[start.model])]
         if not starts:
             return []
         models, poses = np.array([each.model for each in starts]), np.array([each.pose for each in starts])
-        poses[:, rows.DILATION], which = 0, np.arange(len(starts))
-        kept = self._screened(models, poses, outline, crop, _SCREENED, ())
-        models, poses, which = models[kept], poses[kept], which[kept]
+        poses[:, rows.DILATION], spread = 0, outline.viewport.spread
+        if not stage.refined:
+            return self._ranked(SCREENING, starts, poses, self.viewer.coarse(models, poses, spread), outline, crop)
+        which = self._screened(models, poses, outline, crop, stage.screened, ())
+        models, poses = models[which], poses[which]
         for _ in range(_COARSE_DRAWINGS):
-            views = self.viewer.coarse(models, poses, outline.viewport.spread)
-            self._minimise(poses, views, outline, crop, None, _COARSE_STEPS)
-        kept = self._screened(models, poses, outline, crop, _REFINED, known)
-        return self.refined([starts[k] for k in which[kept]], poses[kept], outline, crop, _REACHES)
+            self._minimise(poses, self.viewer.coarse(models, poses, spread), outline, crop, None, _COARSE_STEPS)
+        kept = self._screened(models, poses, outline, crop, stage.refined, known)
+        return self._refined([starts[k] for k in which[kept]], poses[kept], outline, crop)
 
-    def refined(
-        self, starts: Sequence[Alignment], poses: Array, outline: Outline, crop: Crop, reaches: Sequence[float]
-    ) -> list[Match]:
-        """The matches that `poses`, one for each start, lead to."""
-        if not starts:
-            return []
-        models, viewport, loss = (
-            np.array([each.model for each in starts]),
-            outline.viewport,
-            exact_loss(outline, _TRUNCATION),
-        )
-        if self.pruner.scale_stiffness:
-            poses[:, rows.SCALE] = self.pruner.scales(models, viewport)
-        for reach in reaches:
-            views = self.viewer.exact(models, poses, viewport.spread, crop.grid[2], _CONTOUR_SPACING * loss.gap)
-            self._minimise(poses, views, outline, crop, reach * crop.pixel, _STEPS)
-        comparison = compare(views, poses, outline, crop, loss)
-        values = features(comparison)
-        merits, table = self.merits(RANKING, values, models, poses, outline), np.array(list(values.values())).T.tolist()
-        allowed = self.pruner.allow(models, poses, viewport, rough=False) if self.pruner.given else np.isfinite(merits)
-        visible = comparison.outlines.visible * (1 - values["area_beyond_picture"])
-        return [
-            Match(
-                each.model,
-                each.estimator,
-                poses[k],
-                each.proposed,
-                dict(zip(values, table[k], strict=True)),
-                merits[k],
-                visible[k],
-            )
-            for k, each in enumerate(starts)
-            if allowed[k]
+    def carried(self, matches: Sequence[Match], viewport: Viewport, outline: Outline, crop: Crop) -> list[Match]:
+        """Matches in one viewport, refined on another outline."""
+
+        def moved(match: Match, row: Array) -> Array:
+            ball = self.models[match.model].arrays["ball"][0]
+            return outline.viewport.row(viewport.pose(row, ball), ball)
+
+        starts = [
+            Alignment(each.model, each.estimator, moved(each, each.pose), moved(each, each.proposed))
+            for each in matches
         ]
+        return self._refined(starts, np.array([each.pose for each in starts]), outline, crop)
 
     def merits(self, name: str, values: Mapping[str, Array], models: Array, poses: Array, outline: Outline) -> Array:
         """By the weights of this name. The script that fits them sees every list of rivals pass through here."""
         weights = self.weights(name).features
         return np.asarray(np.array(list(weights.values())) @ [values[feature] for feature in weights])
+
+    def _refined(self, starts: Sequence[Alignment], poses: Array, outline: Outline, crop: Crop) -> list[Match]:
+        """The matches that `poses`, one for each start, lead to, and that the priors allow."""
+        if not starts:
+            return []
+        models, viewport = np.array([each.model for each in starts]), outline.viewport
+        spacing = _CONTOUR_SPACING * exact_loss(outline, _TRUNCATION).gap
+        if self.pruner.scale_stiffness:
+            poses[:, rows.SCALE] = self.pruner.scales(models, viewport)
+        for reach in _REACHES:
+            views = self.viewer.exact(models, poses, viewport.spread, crop.grid[2], spacing)
+            self._minimise(poses, views, outline, crop, reach * crop.pixel, _STEPS)
+        matches = self._ranked(RANKING, starts, poses, views, outline, crop)
+        if not self.pruner.given:
+            return matches
+        return [matches[k] for k in np.flatnonzero(self.pruner.allow(models, poses, viewport, rough=False))]
+
+    def _ranked(
+        self, name: str, starts: Sequence[Alignment], poses: Array, views: Sequence[View], outline: Outline, crop: Crop
+    ) -> list[Match]:
+        comparison = compare(views, poses, outline, crop, exact_loss(outline, _TRUNCATION))
+        values = features(comparison)
+        merits = self.merits(name, values, np.array([each.model for each in starts]), poses, outline).tolist()
+        table = [dict(zip(values, row, strict=True)) for row in np.array(list(values.values())).T.tolist()]
+        visible = (comparison.outlines.visible * (1 - values["area_beyond_picture"])).tolist()
+        return [
+            Match(each.model, each.estimator, poses[k], each.proposed, table[k], merits[k], visible[k])
+            for k, each in enumerate(starts)
+        ]
 
     def _screened(
         self, models: Array, poses: Array, outline: Outline, crop: Crop, most: int, known: Sequence[Match]

@@ -1,0 +1,1 @@
+"""Meshes in photographs: behind given masks, in boxes, or anywhere."""
