@@ -30,13 +30,13 @@ class _Mapped(Reader):
     """A reader of a file, which knows that file even when its name has passed to another."""
 
     def __init__(self, descriptor: int, label: str) -> None:
-        self.descriptor, self.version = os.dup(descriptor), _version(descriptor)
+        self.descriptor, self.stamp = os.dup(descriptor), _stamp(descriptor)
         weakref.finalize(self, os.close, self.descriptor)
         self.leasable = sys.platform == "linux"
         super().__init__(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ), label)
 
     def check(self) -> None:
-        if _version(self.descriptor) != self.version:
+        if _stamp(self.descriptor) != self.stamp:
             raise LibraryError(f"{self.label}: was overwritten while in use; replace a library with mv, not cp")
 
 
@@ -63,7 +63,7 @@ def unchanged(reader: Reader) -> Iterator[None]:
             reader.check()
 
 
-def _version(descriptor: int) -> tuple[int, int]:
+def _stamp(descriptor: int) -> tuple[int, int]:
     status = os.fstat(descriptor)
     return status.st_size, status.st_mtime_ns
 

@@ -1,7 +1,5 @@
 """The representation of meshes and posed views."""
 
-from collections.abc import Iterator
-
 import attrs
 
 from recog.describe.layout import is_mesh
@@ -17,10 +15,9 @@ from recog.pictures.backlight import is_backlit
 from recog.protocols import Description
 from recog.results import Detection
 from recog.scene import Scene
-from recog.silhouettes.fits import mask_fits
 from recog.silhouettes.schedule import Schedule
-from recog.silhouettes.search import Plan, SilhouetteSearch
-from recog.silhouettes.stages import Question, Stages
+from recog.silhouettes.search import MaskPlan, Plan, SilhouetteSearch
+from recog.silhouettes.stages import Stages
 from recog.sources import PosedViews, Source
 
 
@@ -79,17 +76,4 @@ class _Matcher:
                 from recog.silhouettes.photographs.unmasked import UnmaskedSchedule
 
                 return UnmaskedSchedule(scene, stages, regions)
-        return _MaskPlan(Schedule(scene, regions, stages.models), stages) if regions else None
-
-
-@attrs.frozen
-class _MaskPlan:
-    schedule: Schedule
-    stages: Stages
-
-    def rounds(self) -> Iterator[Question]:
-        return self.schedule.rounds()
-
-    def fits(self) -> list[Fit]:
-        models, refine = self.stages.models, self.stages.options.refine
-        return [fit for ranking in self.schedule.objects for fit in mask_fits(ranking, models, refine)]
+        return MaskPlan(Schedule(scene, regions, stages.models), stages) if regions else None

@@ -13,10 +13,12 @@ from recog.retrieve.fragments import scene_fragments
 from recog.retrieve.moments import magnitude_codes
 from recog.retrieve.view_candidates import SilhouetteCandidates
 from recog.retrieve.views import PARTS
+from recog.silhouettes.fits import mask_fits
 from recog.silhouettes.photographs.ranking import PhotoRanking
 from recog.silhouettes.photographs.rounds import PhotoRound
 from recog.silhouettes.ranking import Ranking
 from recog.silhouettes.rounds import Round
+from recog.silhouettes.schedule import Schedule
 from recog.silhouettes.stages import Question, Stages
 
 
@@ -26,6 +28,21 @@ class Plan(Protocol):
     def rounds(self) -> Iterator[Question]: ...
 
     def fits(self) -> list[Fit]: ...
+
+
+@attrs.frozen
+class MaskPlan:
+    """Implements `Plan` for masks alone."""
+
+    schedule: Schedule
+    stages: Stages
+
+    def rounds(self) -> Iterator[Question]:
+        return self.schedule.rounds()
+
+    def fits(self) -> list[Fit]:
+        models, refine = self.stages.models, self.stages.options.refine
+        return [fit for ranking in self.schedule.objects for fit in mask_fits(ranking, models, refine)]
 
 
 @attrs.frozen(eq=False, kw_only=True)
