@@ -13,7 +13,7 @@ from typing import Any
 
 import attrs
 
-from recog.batch.job import Chunk, Done, Job, WorkerDied, intact, pack, unpack
+from recog.batch.job import Chunk, Done, Job, WorkerDied, pack, unpack
 from recog.errors import PluginError, RecogError
 from recog.io import SceneEntry
 
@@ -50,7 +50,7 @@ class _Shipment(distributed.WorkerPlugin):
     """The scheduler hands a worker plugin once to each worker, also to those that join or restart later."""
 
     def __init__(self, job: Job[Any]) -> None:
-        with intact(job.recognizer.library):
+        with job.recognizer.library.unchanged():
             self._library = pickle.dumps(job.recognizer.library)
         self._packed = pack(job)
         self._job: Job[Any] | None = None

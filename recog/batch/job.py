@@ -4,7 +4,6 @@ import io
 import logging
 import pickle
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from time import perf_counter
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
@@ -13,9 +12,7 @@ import attrs
 from recog.errors import InputError, PluginError, RecogError
 from recog.geometry.camera import Camera
 from recog.io import SceneEntry, SceneLike, as_scene
-from recog.io.coverage import with_model_names
 from recog.library import Library
-from recog.library.files import unchanged
 from recog.recognizer import Recognizer
 from recog.registry.calls import one_line
 from recog.results import Result
@@ -55,13 +52,12 @@ class Job(Generic[Outcome]):
 
     def outcome(self, number: int, item: SceneLike) -> Outcome:
         """A bad scene becomes a result with an error. A damaged library ends the batch."""
-        with intact(self.recognizer.library):
+        with self.recognizer.library.unchanged():  # for `finish` too, which may draw the models
             return self._outcome(number, item)
 
     def _outcome(self, number: int, item: SceneLike) -> Outcome:
         try:
-            read = as_scene(item, self.camera, self.recognizer.reading)
-            scene, result = self.recognizer.settle(with_model_names(read, self.recognizer.library))
+            scene, result = self.recognizer.settle(as_scene(item, self.camera, self.recognizer.reading))
         except InputError as error:
             return self.failure(number, item, str(error))
         except RecogError:
@@ -76,11 +72,6 @@ class Job(Generic[Outcome]):
         error = cause if known.name in cause else f"{known.name}: {cause}"
         result = Result(known.name, error=error, image_id=known.image_id, scene_id=known.scene_id)
         return self.finish(self.recognizer.library, number, None, result)
-
-
-def intact(library: Library) -> AbstractContextManager[None]:
-    """A context in which to read a library. Raises LibraryError if something has written into its file."""
-    return unchanged(library._reader)
 
 
 def pack(job: Job[Any]) -> bytes:

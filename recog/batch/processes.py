@@ -17,7 +17,7 @@ from typing import Any
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
-from recog.batch.job import Chunk, Done, Job, WorkerDied, intact, pack, unpack
+from recog.batch.job import Chunk, Done, Job, WorkerDied, pack, unpack
 from recog.errors import LibraryError
 from recog.library import Library
 
@@ -82,7 +82,7 @@ class Processes:
     def _private_copy(self) -> Path:
         """For a library that is in no file, or whose file a writer has replaced since."""
         path = Path(self._scratch.enter_context(TemporaryDirectory(prefix="recog-"))) / "library.recog"
-        with intact(self._library):
+        with self._library.unchanged():
             copy.copy(self._library).save(path)
         return path
 
@@ -120,7 +120,7 @@ def _job(packed: bytes, path: Path | None, fingerprint: str) -> Job[Any]:
         library = None
     if library is None or library.fingerprint != fingerprint:
         raise _LibraryChanged
-    with intact(library):
+    with library.unchanged():
         job = unpack(packed, library, "a worker process")
     gc.freeze()  # loky collects garbage every second, which need not walk through all that was imported
     return job

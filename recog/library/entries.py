@@ -13,7 +13,7 @@ from recog.arrays import Array
 from recog.errors import InputError, PluginError
 from recog.geometry.mesh import Mesh
 from recog.models import Model
-from recog.protocols import Estimator, Representation
+from recog.protocols import Estimator, Representation, Scorer
 from recog.registry.calls import one_line
 from recog.registry.options import declares_options
 from recog.sources import Source
@@ -61,8 +61,8 @@ def learn(estimator: Estimator[Any], model: Model) -> Mapping[str, Array]:
     return _storable(registry.learn(estimator, model))
 
 
-def learning_key(estimator: Estimator[Any]) -> str:
-    """An estimator's name and options: what its arrays are stored under."""
+def learning_key(estimator: Estimator[Any] | Scorer) -> str:
+    """A plugin's name and options: what an estimator's arrays are stored under."""
     kind = type(estimator)
     if attrs.has(kind):
         options = [field.name for field in attrs.fields(kind) if field.init]

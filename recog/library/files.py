@@ -9,8 +9,9 @@ import sys
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from threading import get_ident
 
 from recog.errors import LibraryError
 from recog.library.format import MAGIC, Reader
@@ -30,13 +31,14 @@ class _Mapped(Reader):
     """A reader of a file, which knows that file even when its name has passed to another."""
 
     def __init__(self, descriptor: int, label: str) -> None:
-        self.descriptor, self.stamp = os.dup(descriptor), _stamp(descriptor)
+        self.descriptor, self._stamp = os.dup(descriptor), _stamp(descriptor)
         weakref.finalize(self, os.close, self.descriptor)
         self.leasable = sys.platform == "linux"
+        self.guarding: set[int] = set()  # the threads that are inside a `_Guard`
         super().__init__(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ), label)
 
     def check(self) -> None:
-        if _stamp(self.descriptor) != self.stamp:
+        if _stamp(self.descriptor) != self._stamp:
             raise LibraryError(f"{self.label}: was overwritten while in use; replace a library with mv, not cp")
 
 
@@ -45,22 +47,41 @@ def read_file(path: Path) -> Reader:
         return _Mapped(file.fileno(), str(path)) if os.fstat(file.fileno()).st_size else Reader(b"", str(path))
 
 
-@contextmanager
-def unchanged(reader: Reader) -> Iterator[None]:
+def unchanged(reader: Reader) -> AbstractContextManager[None]:
     """Raises LibraryError, before or after the block, if something has written into the reader's file.
 
     Reading a mapped file that has been cut short kills the process. On Linux a lease makes writers wait for the block.
+    A block inside another costs nothing.
     """
-    if not isinstance(reader, _Mapped):
-        yield
-        return
-    with ExitStack() as held:
-        reader.leasable = reader.leasable and _lease(reader, held)
-        reader.check()
+    return _Guard(reader) if isinstance(reader, _Mapped) and get_ident() not in reader.guarding else nullcontext()
+
+
+class _Guard:
+    def __init__(self, reader: _Mapped) -> None:
+        self._reader = reader
+        self._lease: int | None = None
+
+    def __enter__(self) -> None:
+        reader = self._reader
+        self._lease = _lease(reader) if reader.leasable else None
+        reader.leasable = self._lease is not None
         try:
-            yield
-        finally:
             reader.check()
+        except LibraryError:
+            self._release()
+            raise
+        reader.guarding.add(get_ident())
+
+    def __exit__(self, *_: object) -> None:
+        self._reader.guarding.discard(get_ident())
+        try:
+            self._reader.check()
+        finally:
+            self._release()
+
+    def _release(self) -> None:
+        if self._lease is not None:
+            os.close(self._lease)
 
 
 def _stamp(descriptor: int) -> tuple[int, int]:
@@ -68,20 +89,32 @@ def _stamp(descriptor: int) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _lease(reader: _Mapped, held: ExitStack) -> bool:
-    """False where there is none to be had, as for another user's file or one that a program keeps open for writing."""
+def _lease(reader: _Mapped) -> int | None:
+    """A descriptor that holds a lease until it is closed.
+
+    None where there is none to be had, as for another user's file or one that a program keeps open for writing.
+    """
     import fcntl
 
-    with suppress(OSError):
-        own = held.enter_context(open(f"/proc/self/fd/{reader.descriptor}", "rb", buffering=0))  # noqa: SIM115
+    own = None
+    try:
+        own = os.open(f"/proc/self/fd/{reader.descriptor}", os.O_RDONLY)
         fcntl.fcntl(own, fcntl.F_SETSIG, signal.SIGURG)  # a waiting writer sends this; the default would be fatal
         for _ in range(_LEASE_TRIES):
-            with suppress(BlockingIOError):
+            try:
                 fcntl.fcntl(own, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-                return True
-            reader.check()
-            time.sleep(_LEASE_PAUSE_SECONDS)
-    return False
+            except BlockingIOError:
+                reader.check()
+                time.sleep(_LEASE_PAUSE_SECONDS)
+            else:
+                held, own = own, None
+                return held
+    except OSError:
+        pass
+    finally:
+        if own is not None:
+            os.close(own)
+    return None
 
 
 def is_library(path: Path) -> bool:

@@ -12,7 +12,7 @@ from recog.arrays import Array
 from recog.library.columns import StoredColumn
 from recog.protocols import Hits, Query
 
-_SPARE_DISTRICTS = 2  # a near cell may belong to a district whose centre is not among the nearest
+_SPARE_COARSE_CELLS = 2  # a near cell may belong to a coarse cell whose centre is not among the nearest
 _MODELS_ALWAYS_EXACT = 4  # more models than this are searched exactly only where that is the quicker way
 _MOST_PAIRS_EXACT = 4_000_000  # of a query's code and a stored one: about 10 ms
 _MOST_CODES_REINDEXED = 500_000  # about half a second, once
@@ -75,7 +75,7 @@ class _FaissIndex:
         self._index = cast(Any, faiss.read_index(reader))
         self.size: int = self._index.ntotal
         self.cells: int = getattr(self._index, "nlist", 0)
-        self._districts: int = getattr(faiss.downcast_index(self._index.quantizer), "nlist", 0) if self.cells else 0
+        self._coarse_cells: int = self.cells and getattr(faiss.downcast_index(self._index.quantizer), "nlist", 0)
         self._unselective = lru_cache(self._parameters)
 
     def search(self, codes: Array, neighbours: int, probes: int, selector: Any = None) -> tuple[Array, Array]:
@@ -88,10 +88,10 @@ class _FaissIndex:
         if not self.cells:
             return None
         settings: dict[str, Any] = {"nprobe": min(probes, self.cells), "sel": selector}
-        if self._districts:
-            # Near cells crowd into few districts; the last term reaches them all as probes reach all cells.
-            visited = _SPARE_DISTRICTS + math.isqrt(probes) + math.ceil(2 * probes * self._districts / self.cells)
-            nested: dict[str, Any] = {"nprobe": min(visited, self._districts)}
+        if self._coarse_cells:
+            # Near cells crowd into few coarse cells; the last term reaches them all as probes reach all cells.
+            visited = _SPARE_COARSE_CELLS + math.isqrt(probes) + math.ceil(2 * probes * self._coarse_cells / self.cells)
+            nested: dict[str, Any] = {"nprobe": min(visited, self._coarse_cells)}
             settings["quantizer_params"] = faiss.SearchParametersIVF(**nested)
         return faiss.SearchParametersIVF(**settings)
 

@@ -12,8 +12,8 @@ from recog.arrays import Array
 
 _CELL_SIZE = 128  # codes a cell, whatever the library's size, so that a probe always costs about the same
 _MOST_CODES_FLAT = 4096  # up to here, comparing with every code is as quick as choosing cells
-_MOST_CELLS_FLAT = 512  # and likewise for cells, which beyond this are grouped into districts
-_DISTRICTS_TRIED = 3  # for the nearest cell of each code
+_MOST_CELLS_FLAT = 512  # and likewise for cells, beyond which the coarse quantiser has two levels
+_COARSE_CELLS_TRIED = 3  # for the nearest cell of each code
 _TRAINING = {"niter": 6, "max_points_per_centroid": 24, "min_points_per_centroid": 1, "seed": 1}
 _BLOCK = 1 << 16  # codes converted to floats at a time
 _FEWEST_DIMENSIONS_IN_BYTES = 16  # shorter codes are small beside their 8-byte ids
@@ -30,8 +30,8 @@ def build_index(codes: Sequence[Array], pool: Executor) -> tuple[Array, Array]:
         flat = faiss.IndexFlatL2(len(centre))
         flat.add(centred[:])
         return faiss.serialize_index(flat), centre
-    districts, centroids, cell, spread = _cells(centred, pool)
-    index = _inverted_file(centred, _quantiser(districts, centroids), spread)
+    coarse, centroids, cell, spread = _cells(centred, pool)
+    index = _inverted_file(centred, _quantiser(coarse, centroids), spread)
     for block in centred.blocks():
         add_preassigned(index, centred[block], cell[block])
     return faiss.serialize_index(index), centre
@@ -53,15 +53,15 @@ class _Centred:
 def _cells(codes: _Centred, pool: Executor) -> tuple[Array, list[Array], Array, float]:
     """k-means in two levels, which costs the square root of one level.
 
-    Returns the districts' centres, the cells' centres in each district, each code's cell, and the median squared
+    Returns the coarse cells' centres, the cells' centres in each of those, each code's cell, and the median squared
     distance from a code to its cell's centre.
     """
     total = len(codes.rows)
     count = 1 if total // _CELL_SIZE <= _MOST_CELLS_FLAT else math.isqrt(total // _CELL_SIZE)
     sample = np.random.default_rng(0).choice(total, min(total, _CELL_SIZE * count), replace=False)
-    districts = _means(codes[sample], count)
-    tried = min(_DISTRICTS_TRIED, count)
-    near = np.concatenate(list(pool.map(lambda b: _nearest(codes[b], districts, tried)[1], codes.blocks())))
+    coarse = _means(codes[sample], count)
+    tried = min(_COARSE_CELLS_TRIED, count)
+    near = np.concatenate(list(pool.map(lambda b: _nearest(codes[b], coarse, tried)[1], codes.blocks())))
     order = np.argsort(near.ravel().astype(np.uint16), kind="stable")
     visits = np.split(order, np.cumsum(np.bincount(near.ravel(), minlength=count))[:-1])
 
@@ -81,7 +81,7 @@ def _cells(codes: _Centred, pool: Executor) -> tuple[Array, list[Array], Array, 
         centroids.append(centres)
         first += len(centres)
     best = np.arange(total), distances.argmin(1)
-    return districts, centroids, cells[best], float(np.median(distances[best]))
+    return coarse, centroids, cells[best], float(np.median(distances[best]))
 
 
 def _means(rows: Array, count: int) -> Array:
@@ -96,17 +96,15 @@ def _nearest(rows: Array, centres: Array, count: int) -> tuple[Array, Array]:
     return faiss.knn(rows, centres, count)
 
 
-def _quantiser(districts: Array, centroids: Sequence[Array]) -> faiss.Index:
-    """What finds the cells near a query: itself an inverted file, where there are several districts."""
-    dimensions = districts.shape[1]
+def _quantiser(coarse: Array, centroids: Sequence[Array]) -> faiss.Index:
+    """The coarse quantiser, which finds a query's cells: itself an inverted file, if there are several coarse cells."""
+    dimensions = coarse.shape[1]
     flat = faiss.IndexFlatL2(dimensions)
-    flat.add(districts if len(districts) > 1 else centroids[0])
-    if len(districts) == 1:
+    flat.add(coarse if len(coarse) > 1 else centroids[0])
+    if len(coarse) == 1:
         return flat
-    inverted = faiss.IndexIVFFlat(flat, dimensions, len(districts))
-    add_preassigned(
-        inverted, np.concatenate(centroids), np.repeat(np.arange(len(districts)), list(map(len, centroids)))
-    )
+    inverted = faiss.IndexIVFFlat(flat, dimensions, len(coarse))
+    add_preassigned(inverted, np.concatenate(centroids), np.repeat(np.arange(len(coarse)), list(map(len, centroids))))
     return inverted
 
 

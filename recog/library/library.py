@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from recog.errors import InputError, LibraryError, PluginError
+from recog.io.files import composed
 from recog.library import files
 from recog.library.building import Progress, gathered, new_entries, threads
 from recog.library.entries import Entry
@@ -112,10 +113,10 @@ class Library:
 
     def remove(self, names: str | Iterable[str]) -> None:
         """Removes models by name."""
-        unwanted = {names} if isinstance(names, str) else set(names)
-        self.require(sorted(unwanted))
+        unwanted = [names] if isinstance(names, str) else list(names)
+        self.require(unwanted)
         with threads(None) as pool:
-            self._rewrite([], unwanted, pool)
+            self._rewrite([], set(map(composed, unwanted)), pool)
 
     def learn(self, estimators: EstimatorChoice, *, jobs: int | None = None, progress: Progress | None = None) -> None:
         """Has estimators learn every model that they serve, afresh, so that `save` stores their arrays."""
@@ -131,6 +132,10 @@ class Library:
         """Verifies every checksum now. Raises LibraryError at the first that fails."""
         for shelf in self.shelves.values():
             shelf.check()
+
+    def unchanged(self) -> AbstractContextManager[None]:
+        """A context in which to read. Raises LibraryError if something has written into the library's file."""
+        return files.unchanged(self._reader)
 
     def entries(self) -> list[Entry]:
         """All that is stored of each model by each of its representations, in the order of `names`."""
@@ -155,7 +160,7 @@ class Library:
     def require(self, names: Iterable[str]) -> None:
         """Raises InputError for the first name that is no model here."""
         for name in names:
-            if name not in self._places:
+            if name not in self:
                 hint = "".join(f"; did you mean {near!r}?" for near in get_close_matches(str(name), self.names, 1))
                 raise InputError(f"the library has no model named {name!r}{hint}")
 
@@ -170,11 +175,11 @@ class Library:
 
     def __getitem__(self, name: str) -> Model:
         self.require([name])
-        shelf, number = self._places[name]
+        shelf, number = self._places[composed(name)]
         return shelf[number]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._places
+        return isinstance(name, str) and composed(name) in self._places
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.names)
@@ -209,7 +214,10 @@ class Library:
         writer, sections = Writer(), {}
         for representation in sorted({representation for representation, _ in entries}):
             kept = [entries[key] for key in sorted(entries) if key[0] == representation]
-            indexes = index_entries(kept, pool) if representation in stale else self.shelves[representation].indexes()
+            in_order = representation not in stale and self.shelves[representation].names == tuple(
+                entry.model.name for entry in kept
+            )  # composing the names of format 1 may have changed their order
+            indexes = self.shelves[representation].indexes() if in_order else index_entries(kept, pool)
             sections[representation] = shelve(writer, kept, indexes)
         self._hold(writer.finish({"representations": sections}))
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from recog.io.files import composed
+
 Manifest = dict[str, Any]
 
 _NO_SURFACE = "stored without colours and inner detail; for photographs, add its file again with --force"
@@ -23,11 +25,23 @@ def migrated(manifest: Manifest, version: int) -> Manifest:
 
 def _to_format_2(manifest: Manifest) -> None:
     """Photographs are compared with the mesh that format 1 kept for outlines, as with any mesh without colours."""
+    _compose_names([model for section in manifest["representations"].values() for model in section["models"]])
     if section := manifest["representations"].get("silhouettes"):
         section["arrays"] = {_RENAMED_IN_2.get(name, name): pieces for name, pieces in section["arrays"].items()}
         for model in section["models"]:
             if model["info"]["kind"] == "mesh":
                 model["notes"].append(_NO_SURFACE)
+
+
+def _compose_names(models: list[dict[str, Any]]) -> None:
+    """Format 1 kept accents as a file's name had them, so two models may differ in nothing else."""
+    taken = {model["name"] for model in models}
+    for model in models:
+        if (name := composed(model["name"])) != model["name"]:
+            while name in taken:
+                name += "~"
+            taken.add(name)
+            model["name"] = name
 
 
 _MIGRATIONS = (_to_format_2,)
