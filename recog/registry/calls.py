@@ -57,9 +57,13 @@ def learn(estimator: Estimator[Any], model: Model) -> dict[str, Array]:
 
 
 def rescore(scorer: Scorer, fits: Sequence[Fit], scene: Scene) -> None:
-    """Give fits a scorer's log odds, or raise a PluginError that names it and its fault."""
-    if not fits:
-        return
+    """Give fits a scorer's log odds."""
+    for fit, value in zip(fits, weigh(scorer, fits, scene) if fits else (), strict=True):
+        fit.log_odds = value
+
+
+def weigh(scorer: Scorer, fits: Sequence[Fit], scene: Scene) -> list[float]:
+    """A scorer's log odds, or a PluginError that names it and its fault."""
     try:
         log_odds = np.asarray(scorer.score(fits, scene), float)
     except (LibraryError, PluginError):
@@ -68,10 +72,10 @@ def rescore(scorer: Scorer, fits: Sequence[Fit], scene: Scene) -> None:
         raise PluginError(f"scorer {scorer.name!r} failed: {one_line(error)}") from error
     if log_odds.shape != (len(fits),):
         raise PluginError(f"scorer {scorer.name!r} returned the shape {log_odds.shape} for {len(fits)} fits")
-    if not all(map(math.isfinite, values := log_odds.tolist())):
+    values: list[float] = log_odds.tolist()
+    if not all(map(math.isfinite, values)):
         raise PluginError(f"scorer {scorer.name!r} returned NaN or infinity")
-    for fit, value in zip(fits, values, strict=True):
-        fit.log_odds = value
+    return values
 
 
 def one_line(error: BaseException) -> str:

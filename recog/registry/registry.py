@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import attrs
 
 from recog.errors import InputError, PluginError
+from recog.options import DEFAULT_SCORER
 from recog.protocols import Estimator, Representation, Scorer
 from recog.registry.calls import one_line
 from recog.registry.entries import PluginEntry, entries_of, estimator_entry, installed, load_installed, scorer_entry
@@ -69,6 +70,8 @@ class Registry:
 
     def report(self) -> list[dict[str, Any]]:
         """A row for each plugin, working or not, in types that JSON can hold."""
+        defaults = {("estimator", name) for each in self.representations.values() for name in each.default_estimators}
+        defaults.add(("scorer", DEFAULT_SCORER))
         return [
             {
                 "name": entry.name,
@@ -78,6 +81,7 @@ class Registry:
                 "error": entry.error,
                 "serves": entry.serves,
                 "options": option_defaults(entry.value),
+                "default": (entry.kind, entry.name) in defaults and not entry.error,
             }
             for entry in self.entries
         ]

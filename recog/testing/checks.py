@@ -6,18 +6,19 @@ from typing import Any
 import attrs
 
 from recog.errors import RecogError
-from recog.protocols import Estimator
+from recog.protocols import Estimator, Scorer
 from recog.registry import Registry
+from recog.testing import scorer_clauses
 from recog.testing.clauses import CLAUSES, CheckFailed, Subject
 
 
 @attrs.frozen(eq=False)
 class Check:
-    """One clause of the contract, for one estimator. Calling it raises `CheckFailed` where the clause is broken."""
+    """One clause of the contract, for one plugin. Calling it raises `CheckFailed` where the clause is broken."""
 
     name: str
-    _subject: Subject
-    _clause: Callable[[Subject], None]
+    _subject: Subject | Scorer
+    _clause: Callable[[Any], None]
 
     def __call__(self) -> None:
         try:
@@ -26,11 +27,11 @@ class Check:
             raise CheckFailed(str(error)) from error
 
     def __str__(self) -> str:
-        return f"{self._subject.estimator.name} {self.name}"
+        return f"{self._subject.name} {self.name}"
 
 
-def checks_for(plugin: str | Estimator[Any]) -> list[Check]:
-    """The checks for an estimator, given as `Recognizer` takes it, or for a representation, by its name.
+def checks_for(plugin: str | Estimator[Any] | Scorer) -> list[Check]:
+    """The checks for an estimator or scorer, given as `Recognizer` takes it, or for a representation, by its name.
 
     A representation is checked through each of its default estimators. With pytest:
 
@@ -39,15 +40,24 @@ def checks_for(plugin: str | Estimator[Any]) -> list[Check]:
             check()
     """
     registry = Registry.discover()
-    wanted: Sequence[str | Estimator[Any]] = [plugin]
-    kinds = {entry.kind for entry in registry.entries if entry.name == plugin}
-    if isinstance(plugin, str) and kinds == {"representation"}:
-        wanted = registry.representation(plugin).default_estimators
-    subjects = [Subject(registry.estimator(each)) for each in wanted]
-    return [Check(clause.__name__.replace("_", " "), subject, clause) for subject in subjects for clause in CLAUSES]
+    name = plugin.partition(":")[0].strip() if isinstance(plugin, str) else None
+    kinds = {entry.kind for entry in registry.entries if entry.name == name}
+    checks: list[Check] = []
+    if isinstance(plugin, Scorer) or (isinstance(plugin, str) and "scorer" in kinds):
+        checks += _checks(registry.scorer(plugin), scorer_clauses.CLAUSES)
+    if isinstance(plugin, str) and "representation" in kinds and "estimator" not in kinds:
+        for each in registry.representation(plugin).default_estimators:
+            checks += _checks(Subject(registry.estimator(each)), CLAUSES)
+    elif not isinstance(plugin, Scorer) and ("estimator" in kinds or not checks):
+        checks += _checks(Subject(registry.estimator(plugin)), CLAUSES)
+    return checks
 
 
-def check_plugin(plugin: str | Estimator[Any]) -> None:
+def _checks(subject: Subject | Scorer, clauses: Sequence[Callable[[Any], None]]) -> list[Check]:
+    return [Check(clause.__name__.replace("_", " "), subject, clause) for clause in clauses]
+
+
+def check_plugin(plugin: str | Estimator[Any] | Scorer) -> None:
     """Run every check. Raises `CheckFailed`, with a line for each that fails."""
     failures = []
     for check in checks_for(plugin):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import attrs
 import numpy as np
@@ -93,6 +94,21 @@ def _exercises(kind: str, models: Sequence[Source], conditions: Conditions) -> I
     yield Exercise(kind, scenes, truths)
     if scenes[0].points is not None:
         yield Exercise(f"{kind}, labelled", tuple(map(_labelled, scenes, truths)), truths)
+
+
+@cache
+def photographed_meshes() -> Exercise:
+    """Photographs, with their masks, of the meshes of every exam that has meshes."""
+    kind, meshes, _ = _kinds()[1]
+    return next(_exercises(f"photographs of {kind}", meshes, attrs.evolve(_NEAR, photograph=True)))
+
+
+@cache
+def unknown_objects() -> tuple[Scene, ...]:
+    """Masks of meshes that are in no exam."""
+    rng = np.random.default_rng(1)
+    strangers = [random_mesh(f"stranger-{number}", rng) for number in range(_SCENES)]
+    return tuple(sample.scene for sample in synthesize(strangers, _SCENES, 0, _FAR))
 
 
 def _labelled(scene: Scene, truth: Detection) -> Scene:

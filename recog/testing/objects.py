@@ -22,7 +22,7 @@ def random_cloud(name: str, count: int, rng: Generator) -> PointCloud:
 def reference_views(cloud: PointCloud, views: int) -> ReferenceViews:
     """One aspect, seen from afar."""
     rotations = view_rotation(*np.outer(_REFERENCE_STEP, np.arange(views)))
-    pixels = _PICTURE * (1 + cloud.points @ rotations[:, :2].mT / 2)
+    pixels = _PICTURE * (1 + cloud.points @ rotations[:, :2].swapaxes(1, 2) / 2)
     return ReferenceViews(cloud.name, (Aspect(pixels, point_names=cloud.point_names),))
 
 

@@ -1,4 +1,4 @@
-"""Real candidates, caught on their way to an estimator."""
+"""Real candidates and fits, caught on their way to an estimator or a scorer."""
 
 import copy
 from collections.abc import Sequence
@@ -8,9 +8,10 @@ import attrs
 import numpy as np
 
 from recog.arrays import Array
+from recog.fits import Fit
 from recog.library import Library
 from recog.models import ModelSet
-from recog.protocols import Candidates, Estimator
+from recog.protocols import Candidates, Estimator, Scorer
 from recog.recognizer import Recognizer
 from recog.scene import Scene
 
@@ -31,6 +32,23 @@ def candidates_in(library: Library, representation: str, scenes: Sequence[Scene]
     for scene in scenes:
         recognizer.find(scene)
     return batches
+
+
+def fits_in(library: Library, scenes: Sequence[Scene]) -> list[tuple[list[Fit], Scene]]:
+    """What a scorer is given for these scenes."""
+    calls = []
+
+    class Recorder(Scorer):
+        name = "recorder"
+
+        def score(self, fits: Sequence[Fit], scene: Scene) -> list[float]:
+            calls.append((list(map(copy.copy, fits)), scene))
+            return [fit.log_odds for fit in fits]
+
+    recognizer = Recognizer(library, scorer=Recorder())
+    for scene in scenes:
+        recognizer.find(scene)
+    return calls
 
 
 def arrays_of(candidates: Candidates) -> dict[str, Array]:
