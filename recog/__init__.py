@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from recog.results import Detection as Detection
     from recog.results import Result as Result
     from recog.results import Trial as Trial
+    from recog.scene import Box as Box
     from recog.scene import Region as Region
     from recog.scene import Scene as Scene
     from recog.sources import Aspect as Aspect
@@ -75,7 +76,7 @@ _PUBLIC = {
     "recognizer": ("Recognizer",),
     "registry": ("register",),
     "results": ("Detection", "Result", "Trial"),
-    "scene": ("Region", "Scene"),
+    "scene": ("Box", "Region", "Scene"),
     "sources": ("Aspect", "PointCloud", "PosedViews", "ReferenceViews"),
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}

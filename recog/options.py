@@ -1,5 +1,6 @@
 """What steers a search, from Python and the command line alike."""
 
+import math
 from collections.abc import Iterable
 from numbers import Integral
 from typing import Literal, TypeAlias, get_args
@@ -9,12 +10,25 @@ import attrs
 from recog.errors import InputError
 
 EVEN_ODDS = 0.5
+DEFAULT_SCORER = "logistic"
 
 Axis: TypeAlias = Literal["x", "y", "z", "-x", "-y", "-z"]
 
 
 def _names(names: str | Iterable[str] | None) -> tuple[str, ...] | None:
     return (names,) if isinstance(names, str) else None if names is None else tuple(names)
+
+
+def _region(given: Iterable[float] | None) -> tuple[float, float, float, float] | None:
+    if given is None:
+        return None
+    try:
+        x, y, width, height = map(float, given)
+    except (TypeError, ValueError):
+        raise InputError(f"region must be four numbers, x, y, width and height, not {given!r}") from None
+    if not (math.isfinite(x + y + width + height) and width > 0 and height > 0):
+        raise InputError(f"region must be finite, with a positive width and height, not {(x, y, width, height)}")
+    return x, y, width, height
 
 
 @attrs.frozen(kw_only=True)
@@ -43,7 +57,7 @@ class Options:
     distance: tuple[float, float] | None = None
     scale: float | None = None
     max_instances: int | None = None
-    region: tuple[float, float, float, float] | None = None
+    region: tuple[float, float, float, float] | None = attrs.field(default=None, converter=_region)
 
     def __attrs_post_init__(self) -> None:
         if not 0 <= self.min_score <= 1:
@@ -65,3 +79,10 @@ class Options:
             raise InputError("a range of distance needs a camera")
         if self.scale is not None and has_camera:
             raise InputError("a known scale is for pictures without a camera; with one, give a range of distance")
+
+    def check_size(self, size: tuple[int, int] | None) -> None:
+        """Raises InputError where the region lies outside a picture of this width and height."""
+        if self.region is not None and size is not None:
+            x, y, width, height = self.region
+            if not (-width < x < size[0] and -height < y < size[1]):
+                raise InputError(f"the region lies outside the picture, which is {size[0]} x {size[1]}")

@@ -3,28 +3,33 @@
 import copy
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from time import perf_counter
 from typing import Any
 
 import attrs
 
 from recog.core.loop import Loop, Outcome
+from recog.core.reasons import Reasons, is_unsuited
 from recog.core.selection import Selector
 from recog.errors import InputError, PluginError, RecogError
-from recog.io import Reading, SceneLike, as_scene
+from recog.fits import Fit
+from recog.io import MasksLike, Reading, SceneLike, as_scene
 from recog.io.cameras import CameraLike
+from recog.io.coverage import with_model_names
+from recog.io.files import composed
 from recog.io.reading import AUTOMATIC
+from recog.io.starts import checked_starts
 from recog.library.library import EstimatorChoice, Library, chosen_estimators
-from recog.options import Options
+from recog.options import DEFAULT_SCORER, Options
 from recog.pictures.polarity import resolve_polarity
 from recog.protocols import Estimator, Representation, Scorer
 from recog.registry import Registry, rescore
 from recog.registry.calls import one_line
 from recog.results import Detection, Result
 from recog.scene import Scene
-
-DEFAULT_SCORER = "logistic"
 
 _log = logging.getLogger("recog")
 
@@ -56,40 +61,59 @@ class Recognizer:
         self.options = Options(**options)
         if self.options.models is not None:
             library.require(self.options.models)
+            self.options = attrs.evolve(self.options, models=map(composed, self.options.models))
         if reading.label is not None:
             library.require([reading.label])
         self.representations, self.estimators = _working_plugins(library, chosen_estimators(estimators))
         self.scorer = Registry.discover().scorer(scorer)
         self._connect()
 
-    def find(self, scene: SceneLike, camera: CameraLike = None) -> list[Detection]:
+    def find(self, scene: SceneLike, camera: CameraLike = None, *, masks: MasksLike | None = None) -> list[Detection]:
         """The objects in a scene, best first. A scene is a path, an array, a Pillow image, points or a `Scene`.
 
-        Raises InputError for a scene that cannot be used, and PluginError where any plugin fails on it.
+        `masks` go with a photograph, as for `recog.io.as_scene`. Raises InputError for a scene that cannot be used,
+        and PluginError where any plugin fails on it.
         """
-        return _detections(self.result(scene, camera))
+        return _detections(self.result(scene, camera, masks=masks))
 
     def refine(
-        self, scene: SceneLike, initial: Detection | Iterable[Detection], camera: CameraLike = None
+        self,
+        scene: SceneLike,
+        initial: Detection | Iterable[Detection],
+        camera: CameraLike = None,
+        *,
+        masks: MasksLike | None = None,
     ) -> list[Detection]:
         """As `find`, but it only refines and scores the `initial` poses. One that the scene does not bear out is gone.
 
         A start needs only a model and a pose: `Detection("bracket", pose=pose)`.
         """
-        starts = tuple(initial) if isinstance(initial, Iterable) else (initial,)
-        if not all(isinstance(start, Detection) for start in starts):
-            raise InputError("initial poses are given as Detection(model, pose=pose)")
-        return _detections(self.settle(attrs.evolve(as_scene(scene, camera, self.reading), initial=starts))[1])
+        starts = checked_starts(initial)
+        return _detections(self.settle(attrs.evolve(as_scene(scene, camera, self.reading, masks), initial=starts))[1])
 
-    def result(self, scene: SceneLike, camera: CameraLike = None) -> Result:
+    def result(self, scene: SceneLike, camera: CameraLike = None, *, masks: MasksLike | None = None) -> Result:
         """As `find`, with the explanation. Where a plugin fails, `error` names it beside what the others found."""
-        return self.settle(as_scene(scene, camera, self.reading))[1]
+        return self.settle(as_scene(scene, camera, self.reading, masks))[1]
 
     def settle(self, scene: Scene) -> tuple[Scene, Result]:
         """As `result`, for a scene that `recog.io` has read, beside that scene as it proved to be."""
-        started = perf_counter()
-        scene, result = resolve_polarity(scene, self._result)
-        return scene, attrs.evolve(result, seconds=perf_counter() - started)
+        started, outcomes = perf_counter(), dict[Scene, Outcome]()
+
+        def search(reading: Scene) -> Result:
+            outcomes[reading] = self._scored(self._loops, reading)
+            return self._selected(reading, outcomes[reading])
+
+        with self.library.unchanged(), _naming(scene.name):
+            scene = with_model_names(scene, self.library)
+            self._check(scene)
+            assumed = scene.exif_camera if scene.exif_camera and self._takes_exif(scene) else None
+            scene, result = resolve_polarity(attrs.evolve(scene, camera=assumed) if assumed else scene, search)
+            if not result.detections and not result.error:
+                result = self._reasons.explained(result, scene, outcomes[scene])
+                if is_unsuited(scene, outcomes[scene]) and result.reason not in self._warned:
+                    self._warned.add(result.reason)
+                    _log.warning(f"{scene.name}: {result.reason}" if scene.name else result.reason)
+        return scene, attrs.evolve(result, seconds=perf_counter() - started, exif_camera=assumed)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
@@ -99,15 +123,53 @@ class Recognizer:
         self._connect()
 
     def _connect(self) -> None:
-        self._loops = [self._loop(representation) for representation in self.representations]
-        self._selector = Selector(self.options)
+        with self.library.unchanged():
+            self._loops = self._loops_for(self.options)
+        self._selector, self._reasons = Selector(self.options), Reasons(self.options, self._unpruned)
+        self._warned: set[str | None] = set()
 
-    def _result(self, scene: Scene) -> Result:
-        outcome = self._verified(scene)
+    def _check(self, scene: Scene) -> None:
+        self.options.check_size(scene.size)
+        for start in scene.initial or ():
+            self.library.require([start.model])
+            if not any(loop.can_refine(start.model) for loop in self._loops):
+                kind = self.library[start.model].representation
+                raise InputError(f"the representation {kind!r} cannot start from a given pose")
+
+    def _takes_exif(self, scene: Scene) -> bool:
+        """Whether perspective is wanted, or else can only help: models made from views have no true shape for it."""
+        if scene.camera is not None or self.options.scale is not None:
+            return False
+        if scene.initial:
+            return all(start.pose and start.pose.translation is not None for start in scene.initial)
+        return self.options.distance is not None or self._only_meshes
+
+    @cached_property
+    def _only_meshes(self) -> bool:
+        return all(self.library[name].info.get("kind") == "mesh" for name in self.options.models or self.library)
+
+    def _scored(self, loops: Sequence[Loop], scene: Scene) -> Outcome:
+        outcome = Outcome()
+        for loop in loops:
+            try:
+                if scene.initial is None:
+                    loop.search(scene, outcome)
+                for start in scene.initial or ():
+                    if loop.can_refine(start.model):
+                        loop.refine(scene, start, outcome)
+            except PluginError as fault:
+                outcome.faults.append(str(fault))
+            except (RecogError, MemoryError):
+                raise
+            except Exception as error:
+                outcome.faults.append(_blame(loop.representation, error))
         try:
             rescore(self.scorer, outcome.fits, scene)
         except PluginError as fault:
-            outcome = Outcome(faults=[*outcome.faults, str(fault)])
+            return Outcome(faults=[*outcome.faults, str(fault)])
+        return outcome
+
+    def _selected(self, scene: Scene, outcome: Outcome) -> Result:
         detections, rejected = self._selector.select(outcome.fits, scene)
         trials = tuple(sorted(rejected + outcome.rejected, key=lambda trial: -trial.detection.score))
         error = "; ".join(dict.fromkeys(outcome.faults)) or None
@@ -115,35 +177,33 @@ class Recognizer:
             scene.name, tuple(detections), error, trials, tuple(outcome.steps), scene.image_id, scene.scene_id
         )
 
-    def _verified(self, scene: Scene) -> Outcome:
-        outcome = Outcome()
-        for loop in self._loops:
+    def _unpruned(self, scene: Scene) -> list[Fit]:
+        return self._scored(self._loops_without_priors, scene).fits
+
+    @cached_property
+    def _loops_without_priors(self) -> list[Loop]:
+        return self._loops_for(attrs.evolve(self.options, elevation=None, distance=None, scale=None, explain=False))
+
+    def _loops_for(self, options: Options) -> list[Loop]:
+        loops = []
+        for representation in self.representations:
+            name, shelf = representation.name, self.library.shelves[representation.name]
+            serving = _by_name([each for each in self.estimators if each.serves == name])
             try:
-                if scene.initial is None:
-                    loop.search(scene, outcome)
-                for start in scene.initial or ():
-                    self.library.require([start.model])
-                    if start.model in loop.numbers:
-                        loop.refine(scene, start, outcome)
-            except PluginError as fault:
-                outcome.faults.append(str(fault))
-            except InputError as error:
-                raise InputError(f"{scene.name}: {error}" if scene.name else str(error)) from None
-            except (RecogError, MemoryError):
+                loops.append(Loop(name, shelf, representation.matcher(shelf, options), serving, options))
+            except RecogError:
                 raise
             except Exception as error:
-                outcome.faults.append(_blame(loop.representation, error))
-        return outcome
+                raise PluginError(_blame(name, error)) from error
+        return loops
 
-    def _loop(self, representation: Representation) -> Loop:
-        name, shelf = representation.name, self.library.shelves[representation.name]
-        serving = _by_name([each for each in self.estimators if each.serves == name])
-        try:
-            return Loop(name, shelf, representation.matcher(shelf, self.options), serving, self.options)
-        except RecogError:
-            raise
-        except Exception as error:
-            raise PluginError(_blame(name, error)) from error
+
+@contextmanager
+def _naming(scene: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{scene}: {error}" if scene else str(error)) from None
 
 
 def _detections(result: Result) -> list[Detection]:

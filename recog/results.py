@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import attrs
 
 from recog.arrays import Array
+from recog.geometry.camera import Camera
 from recog.geometry.pose import Pose
 
 
@@ -30,7 +31,7 @@ class Detection:
         matches: The scene row of each point that was seen.
         basis: Names of the user's coordinate columns that predict `points`.
         coefficients: Weights on those columns: a row for x and a row for y.
-        instance: Which of the scene's masks, labels or annotations it came from, counting from 0.
+        instance: Which of the scene's masks, labels, boxes or annotations it came from, counting from 0.
     """
 
     model: str
@@ -61,6 +62,10 @@ class Result:
     """The answer for one scene: detections best first, or why the scene could not be searched.
 
     `rejected` is filled only when an explanation is asked for, best first; `steps` then says what each round tried.
+
+    Attributes:
+        reason: Where nothing was found, the likeliest reason, in one line.
+        exif_camera: The camera of the poses, where none was given and the photograph's EXIF focal length served.
     """
 
     scene: str
@@ -71,3 +76,5 @@ class Result:
     image_id: int | None = None
     scene_id: int | None = None
     seconds: float | None = None
+    reason: str | None = None
+    exif_camera: Camera | None = None

@@ -57,6 +57,7 @@ class Scene:
         points: Interest points (n, 2), in pixels.
         point_names: The model point that each of `points` is, where that is known.
         initial: Detections to start from. If given, only these are refined, and nothing is searched for.
+        exif_camera: What the photograph's EXIF focal length makes of its camera. `Recognizer` decides if it serves.
     """
 
     name: str = ""
@@ -72,3 +73,4 @@ class Scene:
     initial: tuple[Detection, ...] | None = None
     boxes: tuple[Box, ...] = ()
     targets: Mapping[str, int] | None = None
+    exif_camera: Camera | None = None

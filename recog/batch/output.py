@@ -3,27 +3,26 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 
 import attrs
 import orjson
 from filelock import lock_descriptor
-from xxhash import xxh3_64_hexdigest
 
 from recog import io
+from recog.batch.journal import Journal, Span
+from recog.batch.stamps import MARK_DIGITS, input_stamp
 from recog.errors import InputError, RecogError
-from recog.geometry.camera import Camera
+from recog.io.entries import FaultyEntry
 from recog.io.files import cause_of, printable
-from recog.library.entries import learning_key
 from recog.library.files import is_library
-from recog.recognizer import Recognizer
-from recog.results import Result
 
 TABLES = {"csv": (io.CSV_HEADER, io.csv_rows), "bop": (io.BOP_HEADER, io.bop_rows)}
 _LINE_START = b'{"scene":'
-_MARK_DIGITS = 8  # for each half of a mark: a mix-up slips through once in four billion
+_HEADER_START = 40  # bytes that tell a table of results; later releases may add columns
+_SPOOL_BYTES = 1 << 25  # of lines that wait in memory; more wait on disk
 
 
 @attrs.define
@@ -42,34 +41,23 @@ class Tally:
         self.errors += error is not None
 
 
-def run_mark(recognizer: Recognizer, camera: Camera | None) -> str:
-    """What each line carries as `run`: a hash of the library, and one of all else that can change a result."""
-    reading = recognizer.reading
-    detections = reading.detections and xxh3_64_hexdigest(Path(reading.detections).read_bytes())
-    masks = reading.masks and os.path.realpath(reading.masks)
-    settings = (
-        version("recog3d"),
-        recognizer.options,
-        attrs.evolve(reading, detections=detections, masks=masks),
-        camera,
-        [learning_key(estimator) for estimator in recognizer.estimators],
-    )
-    return (
-        f"{recognizer.library.fingerprint[:_MARK_DIGITS]}-{xxh3_64_hexdigest(repr(settings).encode())[:_MARK_DIGITS]}"
-    )
-
-
-def marked_line(result: Result, mark: str) -> bytes:
-    return f'{io.result_line(result)[:-1]},"run":"{mark}"}}\n'.encode()
+def with_field(line: bytes, name: str, digits: str) -> bytes:
+    """A JSON line with one more field, and its line end."""
+    return b'%s,"%s":"%s"}\n' % (line.rstrip()[:-1], name.encode(), digits.encode())
 
 
 class ResultsFile:
-    """Lines go to disk as they come. A table grows as JSON Lines in a journal beside it, and is written at the end."""
+    """Lines go to disk as they come. A table grows as JSON Lines in a journal beside it, and is written at the end.
+
+    Attributes:
+        stale: Once resumed, the numbered scenes whose input has changed since their lines were written.
+    """
 
     def __init__(self, path: Path, form: str, *, force: bool, resume: bool) -> None:
         self.path = path
         self.journal = path.with_name(f"{path.name}.partial") if form in TABLES else path
         self._form, self._force, self._resume = form, force, resume
+        self.stale: list[tuple[int, io.SceneEntry]] = []
 
     def protect(self, inputs: Iterable[str | Path]) -> None:
         """Raises InputError where writing would destroy an input, a library, or earlier results without `force`."""
@@ -86,21 +74,33 @@ class ResultsFile:
                 advice = "--resume to finish it, or --force" if path == self.journal else "--force"
                 raise InputError(f"{path}: already exists; use {advice} to replace it")
 
+    def protect_from(self, entries: Iterable[io.SceneEntry]) -> None:
+        """Raises InputError where `force` would replace earlier results, though some path names no scene."""
+        for entry in entries if self._is_replacing() else ():
+            if isinstance(entry, FaultyEntry) or _is_missing(entry):
+                cause = entry.cause if isinstance(entry, FaultyEntry) else "no such file or folder"
+                raise InputError(f"{entry.name}: {cause}; {self.path} was not replaced")
+
     @contextmanager
-    def writing(self, entries: Iterator[io.SceneEntry], mark: str, tally: Tally) -> Iterator[BinaryIO]:
-        """The stream for lines. When resuming, the scenes that it holds are drawn from `entries` and tallied."""
+    def writing(
+        self, entries: Iterator[io.SceneEntry], mark: str, reading: io.Reading, tally: Tally
+    ) -> Iterator[Journal]:
+        """When resuming, the scenes that the file holds are drawn from `entries`, and either tallied or `stale`."""
         try:
             self.journal.parent.mkdir(parents=True, exist_ok=True)
-            with self.journal.open("a+b") as stream:
+            replacing = self._is_replacing()
+            with self.journal.open("a+b") as stream, SpooledTemporaryFile(_SPOOL_BYTES) as spool:
                 if not lock_descriptor(stream.fileno(), blocking=False):
                     raise InputError(f"{self.journal}: another search is writing it")
                 stream.seek(0)
-                stream.truncate(self._kept_bytes(stream, entries, mark, tally) if self._resume else 0)
+                spans = self._resumed(stream, entries, mark, reading, tally) if self._resume else []
                 try:
-                    yield stream
+                    yield (journal := Journal(stream, spool, spans, replacing))
                 finally:
                     if self._form in TABLES and not stream.seek(0, os.SEEK_END):
                         self.journal.unlink()  # nothing to resume
+                if journal.replacing:
+                    raise InputError(f"no scene could be searched; {self.path} was not replaced")
                 if self._form in TABLES:
                     self._write_table()
             if self._form in TABLES:
@@ -109,9 +109,14 @@ class ResultsFile:
             advice = "; --resume will finish the rest" if tally.scenes else ""
             raise RecogError(f"{error.filename or self.journal}: {cause_of(error)}{advice}") from None
 
-    def _kept_bytes(self, stream: BinaryIO, entries: Iterator[io.SceneEntry], mark: str, tally: Tally) -> int:
-        """How much of the file is whole lines, each for the scene that this search has in that place."""
-        kept = 0
+    def _is_replacing(self) -> bool:
+        return self._force and any(path.exists() and path.stat().st_size for path in (self.path, self.journal))
+
+    def _resumed(
+        self, stream: BinaryIO, entries: Iterator[io.SceneEntry], mark: str, reading: io.Reading, tally: Tally
+    ) -> list[Span]:
+        """Cuts the file to whole lines, each for the scene that this search has in that place. Gives the stale ones."""
+        kept, spans = 0, []
         for number, line in enumerate(stream, 1):
             whole = line.endswith(b"\n")
             try:
@@ -122,7 +127,7 @@ class ResultsFile:
                     break
                 raise self._refusal(f"line {number} was not written by recog find") from None
             if theirs != mark:
-                same_library = theirs[:_MARK_DIGITS] == mark[:_MARK_DIGITS]
+                same_library = theirs[:MARK_DIGITS] == mark[:MARK_DIGITS]
                 other = "other options, or another camera or release" if same_library else "another library"
                 raise self._refusal(f"it was made with {other}")
             if not whole:
@@ -132,9 +137,14 @@ class ResultsFile:
             if entry is None or scene != (printable(entry.name), entry.image_id, entry.scene_id):
                 now = f"scene {number} is now {entry.name}" if entry else f"there are only {number - 1} scenes now"
                 raise self._refusal(f"line {number} is for {record.get('scene')}, but {now}")
-            tally.add(found, error)
+            if record.get("input") == input_stamp(entry, reading) or _is_missing(entry):
+                tally.add(found, error)
+            else:
+                self.stale.append((number - 1, entry))
+                spans.append(Span(kept, kept + len(line)))
             kept += len(line)
-        return kept
+        stream.truncate(kept)
+        return spans
 
     def _write_table(self) -> None:
         header, rows = TABLES[self._form]
@@ -148,12 +158,17 @@ class ResultsFile:
         return InputError(f"{self.journal}: cannot resume: {cause}")
 
 
+def _is_missing(entry: io.SceneEntry) -> bool:
+    """Whether a scene's one file is not there. A data set's scenes can do without their pictures."""
+    return type(entry) is io.SceneEntry and not os.path.lexists(entry.name)
+
+
 def _holds_input(name: str | Path, path: Path, status: os.stat_result) -> bool:
     """Whether `path` is the input `name`, or lies in that folder and is no results file: a BOP mask, say."""
     if not os.path.isdir(name):
         return os.path.samestat(os.stat(name), status)
     if not status.st_size or not path.resolve().is_relative_to(Path(name).resolve()):
         return False
-    starts = (_LINE_START, *(header.encode() for header, _ in TABLES.values()))
+    starts = (_LINE_START, *(header.encode()[:_HEADER_START] for header, _ in TABLES.values()))
     with path.open("rb") as file:
         return not file.read(max(map(len, starts))).startswith(starts)

@@ -9,11 +9,11 @@ from typer import Argument, Option
 
 import recog
 from recog.cli.console import printable, progress, report_broken_plugins, say
-from recog.cli.libraries import LibraryPath
-from recog.options import EVEN_ODDS
+from recog.cli.libraries import LibraryPath, ScorerChoice
+from recog.options import DEFAULT_SCORER, EVEN_ODDS
 
 TruthPath = Annotated[Path, Argument(metavar="TRUTH", help="A truth file, or a BOP scene or split folder.")]
-ResultsPath = Annotated[Path, Argument(metavar="RESULTS", help="JSON Lines from `recog find`.")]
+ResultsPath = Annotated[Path, Argument(metavar="RESULTS", help="JSON Lines from `recog find`, or BOP's CSV.")]
 Meshes = Annotated[
     Path | None, Option("--library", metavar="LIBRARY", help="Gives the meshes, and with them their symmetries.")
 ]
@@ -22,6 +22,9 @@ Lens = Annotated[
 ]
 ModelsInfo = Annotated[
     Path | None, Option("--models-info", metavar="FILE", help="Symmetries and diameters, in BOP's form.")
+]
+Targets = Annotated[
+    Path | None, Option("--targets", metavar="FILE", help="BOP's targets list: only its images and objects count.")
 ]
 MaxAngle = Annotated[float, Option("--max-angle", metavar="DEGREES", help="The largest error of a correct rotation.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -48,6 +51,7 @@ def evaluate(
     as_json: AsJson = False,
     camera: Lens = None,
     models_info: ModelsInfo = None,
+    targets: Targets = None,
     min_score: Annotated[float, Option(metavar="S", help="Ignore detections that score less.")] = 0,
     max_angle: MaxAngle = 5,
 ) -> None:
@@ -60,6 +64,7 @@ def evaluate(
         recog.Library.open(library) if library else None,
         camera=io.read_camera(camera) if camera else None,
         models_info=models_info,
+        targets=targets,
         min_score=min_score,
         max_angle=max_angle,
     )
@@ -90,6 +95,7 @@ def compare(
         list[str] | None,
         Option("--estimator", metavar="NAME[:OPTION=VALUE,...]", help="May be repeated. Default: all that apply."),
     ] = None,
+    scorer: ScorerChoice = DEFAULT_SCORER,
     refine: Annotated[bool, Option(help="--no-refine judges the estimators' own poses.")] = True,
     min_score: Annotated[float, Option(metavar="S", help="The least score reported.")] = EVEN_ODDS,
     camera: Lens = None,
@@ -102,7 +108,15 @@ def compare(
     report_broken_plugins()
     with progress("Comparing") as advance:
         compared = evaluation.compare(
-            opened, truth, scenes or None, estimators, camera=lens, progress=advance, refine=refine, min_score=min_score
+            opened,
+            truth,
+            scenes or None,
+            estimators,
+            camera=lens,
+            progress=advance,
+            scorer=scorer,
+            refine=refine,
+            min_score=min_score,
         )
     for note in dict.fromkeys(note for judged in compared.values() for note in judged.notes):
         say(f"recog: {note}")

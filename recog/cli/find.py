@@ -7,8 +7,8 @@ from typer import Argument, Exit, Option
 
 import recog
 from recog.cli.console import report_broken_plugins
-from recog.cli.libraries import LibraryPath
-from recog.options import EVEN_ODDS, Axis
+from recog.cli.libraries import LibraryPath, ScorerChoice
+from recog.options import DEFAULT_SCORER, EVEN_ODDS, Axis
 
 Range = tuple[float, float] | None
 
@@ -33,10 +33,14 @@ def find(
     overlay: Annotated[Path | None, Option(metavar="DIR", help="Draw each result over its scene, into DIR.")] = None,
     explain: Annotated[bool, Option("--explain", help="Say what was tried, and why it was turned down.")] = False,
     camera: Annotated[Path | None, Option(metavar="FILE", help="A calibration, for perspective poses.")] = None,
+    exif: Annotated[
+        bool, Option(help="Without --camera, a photograph's EXIF focal length serves for meshes. --no-exif ignores it.")
+    ] = True,
     estimators: Annotated[
         list[str] | None,
         Option("--estimator", metavar="NAME[:OPTION=VALUE,...]", help="Use this, not the default. May be repeated."),
     ] = None,
+    scorer: ScorerChoice = DEFAULT_SCORER,
     min_score: Annotated[
         float, Option(metavar="S", help="The least score reported; 0 always gives the best guess.")
     ] = EVEN_ODDS,
@@ -59,6 +63,17 @@ def find(
         float | None, Option(metavar="S", help="Pixels for each unit of the model, as under a telecentric lens.")
     ] = None,
     max_instances: Annotated[int | None, Option(metavar="N", help="The most detections in a scene.")] = None,
+    region: Annotated[
+        tuple[float, float, float, float] | None,
+        Option(metavar="X Y W H", help="Only objects whose centre is drawn in this box are wanted."),
+    ] = None,
+    targets: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="BOP's targets list: only its images, and the best guesses for its objects."),
+    ] = None,
+    initial: Annotated[
+        Path | None, Option(metavar="FILE", help="Results whose poses are refined, in place of a search.")
+    ] = None,
     kind: Annotated[
         Literal["auto", "mask", "labels", "photograph"],
         Option(metavar="TYPE", help="What the pictures are: auto, mask, labels or photograph."),
@@ -66,9 +81,12 @@ def find(
     foreground: Annotated[
         str, Option(metavar="WHICH", help="A mask's object pixels: auto, light, dark or one stored value.")
     ] = "auto",
-    label: Annotated[str | None, Option(metavar="NAME", help="The model that every mask is known to show.")] = None,
+    label: Annotated[
+        str | None, Option(metavar="NAME", help="The model that every mask or box is known to show.")
+    ] = None,
     detections: Annotated[
-        Path | None, Option(metavar="FILE", help="Detections whose masks replace those of the BOP or COCO data.")
+        Path | None,
+        Option(metavar="FILE", help="Masks or boxes: a BOP or COCO detection file, or a folder of YOLO's text files."),
     ] = None,
     categories: Annotated[
         bool, Option("--categories", help="An annotation's or detection's category names its model.")
@@ -91,7 +109,6 @@ def find(
     call, or an unusable library or camera.
     """
     from recog import io
-    from recog.batch.job import intact
     from recog.cli.searching import Destination, search
     from recog.io.coverage import model_meant
 
@@ -99,30 +116,34 @@ def find(
     lens = io.read_camera(camera) if camera else None
     report_broken_plugins()
     wanted = [name for given in models or () for name in ([given] if given in opened else given.split(","))]
-    with intact(opened):
-        recognizer = recog.Recognizer(
-            opened,
-            estimators,
-            reading=io.Reading(
-                kind=kind,
-                foreground=foreground,
-                label=label and model_meant(label, opened),
-                detections=detections,
-                categories=categories,
-                masks=masks,
-                rough_masks=rough_masks,
-            ),
-            min_score=min_score,
-            refine=refine,
-            explain=explain,
-            models=models and [model_meant(name, opened) for name in wanted],
-            elevation=elevation,
-            up=up,
-            distance=distance,
-            scale=scale,
-            max_instances=max_instances,
-        )
+    recognizer = recog.Recognizer(
+        opened,
+        estimators,
+        scorer=scorer,
+        reading=io.Reading(
+            kind=kind,
+            foreground=foreground,
+            label=label and model_meant(label, opened),
+            detections=detections,
+            categories=categories,
+            masks=masks,
+            rough_masks=rough_masks,
+            initial=initial,
+            targets=targets,
+            exif=exif,
+        ),
+        min_score=min_score,
+        refine=refine,
+        explain=explain,
+        models=models and [model_meant(name, opened) for name in wanted],
+        elevation=elevation,
+        up=up,
+        distance=distance,
+        scale=scale,
+        max_instances=max_instances,
+        region=region,
+    )
     destination = Destination(None if output == Path("-") else output, form, overlay, force, resume)
-    other_inputs = [path for path in (library, camera, detections, masks) if path]
+    other_inputs = [path for path in (library, camera, detections, masks, targets, initial) if path]
     if search(recognizer, scenes, lens, destination, other_inputs, jobs, scheduler).errors:
         raise Exit(1)

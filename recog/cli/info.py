@@ -1,6 +1,8 @@
 """`recog info`."""
 
 import json
+from itertools import groupby
+from operator import itemgetter
 from typing import Annotated, Any
 
 from typer import Option
@@ -15,14 +17,13 @@ def info(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     symmetries: Annotated[bool, Option(help="Work out each mesh's symmetries.")] = True,
 ) -> None:
-    """List a library's models, and verify all its checksums."""
-    from recog.library.format import VERSION
-
+    """List a library's models, a line for each representation, and verify all its checksums."""
     opened = recog.Library.open(library)
-    opened.check()
     rows: list[dict[str, Any]] = []
-    with progress("Reading") as advance:
-        for entry in opened.entries():
+    with opened.unchanged(), progress("Reading") as advance:
+        opened.check()
+        entries = opened.entries()
+        for entry in entries:
             model = entry.model
             rows.append(
                 {
@@ -34,13 +35,15 @@ def info(
                     "notes": entry.notes,
                 }
             )
-            advance(len(rows), len(opened))
+            advance(len(rows), len(entries))
+    rows.sort(key=lambda row: (row["name"], row["representation"] != opened[row["name"]].representation))
     if as_json:
-        facts = {"format": VERSION, "bytes": opened.nbytes, "fingerprint": opened.fingerprint, "models": rows}
+        models = [first | {"others": others} for _, (first, *others) in groupby(rows, itemgetter("name"))]
+        facts = {"format": opened.format, "bytes": opened.nbytes, "fingerprint": opened.fingerprint, "models": models}
         print(json.dumps(facts, indent=2, default=lambda symmetry: symmetry.as_dict()))
     else:
         size = f"{opened.nbytes / 1e6:.1f} MB"
-        print(printable(f"{library}: {counted(len(opened), 'model')}, {size}, format {VERSION}, checksums pass"))
+        print(printable(f"{library}: {counted(len(opened), 'model')}, {size}, format {opened.format}, checksums pass"))
         _print_table(rows)
 
 

@@ -12,8 +12,9 @@ LibraryPath = Annotated[Path, Argument(metavar="LIBRARY", help="A library file."
 Models = Annotated[list[Path], Argument(metavar="MODEL", help="Meshes, CSV tables of views or points, or folders.")]
 Learners = Annotated[
     list[str] | None,
-    Option("--estimator", metavar="NAME", help="Also store what this estimator learns. May be repeated."),
+    Option("--estimator", metavar="NAME", help="Use its representation, and store what it learns. May be repeated."),
 ]
+ScorerChoice = Annotated[str, Option("--scorer", metavar="NAME[:OPTION=VALUE,...]", help="What weighs the fits.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", min=1, help="Threads. Default: one for each core.")]
 
 

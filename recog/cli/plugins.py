@@ -12,7 +12,7 @@ app = typer.Typer(rich_markup_mode=None)
 def plugins(
     context: typer.Context, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
 ) -> None:
-    """List estimators and representations, and say why any cannot be used."""
+    """List estimators, scorers and representations, and say why any cannot be used."""
     if context.invoked_subcommand:
         return
     from recog.registry import Registry
@@ -25,10 +25,9 @@ def plugins(
     from rich.console import Console
     from rich.table import Table
 
-    defaults = {name for each in registry.representations.values() for name in each.default_estimators}
     table = Table("name", "kind", "serves", "from", "options", box=None, pad_edge=False)
     for row in sorted(rows, key=lambda row: (row["kind"], row["serves"] or "", row["name"])):
-        name = row["name"] + (" (broken)" if row["error"] else " *" if row["name"] in defaults else "")
+        name = row["name"] + (" (broken)" if row["error"] else " *" if row["default"] else "")
         origin = f"{row['distribution']} {row['version']}" if row["distribution"] else "this process"
         options = "\n".join(f"{option}={value}" for option, value in row["options"].items())
         table.add_row(name, row["kind"], row["serves"], origin, options)
@@ -39,7 +38,7 @@ def plugins(
 @app.command()
 def check(
     name: Annotated[
-        str, typer.Argument(help="An estimator, with any options as NAME:OPTION=VALUE, or a representation.")
+        str, typer.Argument(help="An estimator or scorer, with any options as NAME:OPTION=VALUE, or a representation.")
     ],
 ) -> None:
     """Run the conformance checks on a plugin. The exit status is 1 if any fails."""

@@ -8,19 +8,21 @@ from contextlib import ExitStack, closing, redirect_stdout
 from itertools import chain
 from pathlib import Path
 from time import perf_counter
+from typing import BinaryIO, NamedTuple
 
 import attrs
 
 from recog import io
 from recog.batch.job import Job
-from recog.batch.output import TABLES, ResultsFile, Tally, marked_line, run_mark
+from recog.batch.output import TABLES, ResultsFile, Tally, with_field
+from recog.batch.stamps import input_stamp, run_mark
 from recog.batch.stream import run
 from recog.cli.console import announce_compiling, counted, progress, say
 from recog.cli.table import ResultTable
 from recog.errors import InputError
 from recog.geometry.camera import Camera
 from recog.io.bop import BopEntry
-from recog.io.coverage import covered
+from recog.io.coverage import covered, targeted
 from recog.library import Library
 from recog.recognizer import Recognizer
 from recog.results import Result
@@ -41,18 +43,25 @@ class Destination:
     resume: bool
 
 
+class _Rendered(NamedTuple):
+    """One scene's output, and what is told of it. The error and the reason start with the scene's name."""
+
+    text: bytes
+    detections: int
+    error: str | None
+    reason: str | None
+
+
 @attrs.frozen
 class _Rendering:
-    """Runs where the scene was searched, so that only bytes come back: the text, the detections and the error."""
+    """Runs where the scene was searched, so that little has to come back."""
 
     text: Callable[[Result], str] | None
     mark: str | None
     overlay: Path | None
     explain: bool
 
-    def __call__(
-        self, library: Library, number: int, scene: Scene | None, result: Result
-    ) -> tuple[bytes, int, str | None]:
+    def __call__(self, library: Library, number: int, scene: Scene | None, result: Result) -> _Rendered:
         if self.overlay and scene is not None:
             from recog.report import save_overlay
 
@@ -60,9 +69,21 @@ class _Rendering:
             save_overlay(library, scene, result, self.overlay / f"{number:06}-{stem}.png")
             result = result if self.explain else attrs.evolve(result, rejected=(), steps=())
         text = self.text(result) if self.text else ""  # for a journal too: a result that fits no row fails at once
-        line = marked_line(result, self.mark) if self.mark else text.encode(errors="backslashreplace")
-        error = result.error
-        return line, len(result.detections), error and (error if result.scene in error else f"{result.scene}: {error}")
+        if self.mark:
+            line = with_field(io.result_line(result).encode(), "run", self.mark)
+        else:
+            line = text.encode(errors="backslashreplace")
+        error = result.error and (result.error if result.scene in result.error else f"{result.scene}: {result.error}")
+        return _Rendered(line, len(result.detections), error, result.reason and f"{result.scene}: {result.reason}")
+
+
+class _StampingJob(Job[_Rendered]):
+    """Hashes a scene's input before reading it, so that a file replaced in between counts as changed."""
+
+    def outcome(self, number: int, item: io.SceneLike) -> _Rendered:
+        assert isinstance(item, io.SceneEntry)
+        stamp, rendered = input_stamp(item, self.recognizer.reading), super().outcome(number, item)
+        return rendered._replace(text=with_field(rendered.text, "input", stamp))
 
 
 def search(
@@ -84,14 +105,18 @@ def search(
     )
     if file:
         file.protect(chain(other_inputs, scenes, (entry.name for entry in io.scene_entries(scenes))))
+        file.protect_from(io.scene_entries(scenes))
     header, text = TABLES.get(form, ("", None))
     if form == "table":
         table = ResultTable(name_width, max(map(len, recognizer.library)))
         header, text = table.header(), table.rows
-    mark, tally, entries = run_mark(recognizer, camera), Tally(), io.scene_entries(scenes)
+    mark, tally, reason = run_mark(recognizer, camera), Tally(), None
+    entries = targeted(io.scene_entries(scenes), recognizer.reading)
     overlay = destination.overlay and destination.overlay.absolute()
     rendering = _Rendering(text, mark if file or form == "jsonl" else None, overlay, recognizer.options.explain)
-    job = Job(_explaining(recognizer) if overlay else recognizer, camera, rendering)
+    job = (_StampingJob if rendering.mark else Job)(
+        _explaining(recognizer) if overlay else recognizer, camera, rendering
+    )
     with ExitStack() as held:
         client = None
         if scheduler:
@@ -101,15 +126,21 @@ def search(
         if overlay:
             overlay.mkdir(parents=True, exist_ok=True)
         advance = held.enter_context(progress("Finding"))
-        write = _writer(held, destination, file, entries, mark, tally)
-        if not file:
-            write(header.encode())
-        resumed = tally.scenes
-        numbered = enumerate(entries, resumed)
+        write: Callable[[bytes, bool], None]
+        if file:
+            write = held.enter_context(file.writing(entries, mark, recognizer.reading, tally)).write
+        else:
+            write = _stream_writer(held, destination.output)
+            write(header.encode(), False)
+        resumed, stale = tally.scenes, file.stale if file else []
+        if stale:
+            say(f"recog: searching {counted(len(stale), 'changed scene')} again, such as {stale[0][1].name}")
+        numbered = chain(stale, enumerate(entries, resumed + len(stale)))
         outcomes = run(job, numbered, total - resumed, jobs=jobs, client=client, first_task=announce_compiling)
         try:
-            for line, detections, error in held.enter_context(closing(outcomes)):
-                write(line)
+            for line, detections, error, why_nothing in held.enter_context(closing(outcomes)):
+                write(line, error is not None)
+                reason = reason or why_nothing
                 tally.add(detections, error)
                 if error and tally.errors <= _ERRORS_SHOWN and not (form == "table" and sys.stderr.isatty()):
                     say(f"recog: {error}")
@@ -117,6 +148,8 @@ def search(
         except KeyboardInterrupt:
             say(f"recog: stopped after {tally.scenes:,} of {total:,}" + "; --resume will finish the rest" * bool(file))
             raise
+    if reason and not (form == "table" and sys.stdout.isatty()):
+        say(f"recog: nothing found in {reason}")
     say(_summary(tally, resumed, perf_counter() - started))
     return tally
 
@@ -167,26 +200,18 @@ def _survey(entries: Iterator[io.SceneEntry], form: str, overlay: Path | None) -
     return total, width
 
 
-def _writer(
-    held: ExitStack,
-    destination: Destination,
-    file: ResultsFile | None,
-    entries: Iterator[io.SceneEntry],
-    mark: str,
-    tally: Tally,
-) -> Callable[[bytes], None]:
+def _stream_writer(held: ExitStack, output: Path | None) -> Callable[[bytes, bool], None]:
     """What writes one scene's output, at once, so that a reader or a crash finds whole lines."""
-    if file:
-        stream = held.enter_context(file.writing(entries, mark, tally))
-    elif destination.output:
-        stream = held.enter_context(destination.output.open("wb"))
+    stream: BinaryIO
+    if output:
+        stream = held.enter_context(output.open("wb"))
     elif sys.stdout.isatty():  # through sys.stdout as it is at the time, which keeps clear of the progress bar
-        return lambda line: print(line.decode(), end="")
+        return lambda line, _: print(line.decode(), end="")
     else:
         stream = sys.stdout.buffer
         held.enter_context(redirect_stdout(sys.stderr))  # what a plugin prints must not end up among results
 
-    def write(line: bytes) -> None:
+    def write(line: bytes, _failed: bool) -> None:
         stream.write(line)
         stream.flush()
 

@@ -21,11 +21,13 @@ class ResultTable:
     def rows(self, result: Result) -> str:
         cells = []
         for detection in result.detections:
-            cells.append(self._detection(detection))
+            cells.append(self._detection(detection) + "  (ambiguous)" * bool(detection.alternatives))
             cells += [f"{self._detection(other)}  (alternative)" for other in detection.alternatives]
         if result.error:
             cells.append(f"error: {result.error.removeprefix(f'{result.scene}: ')}")
-        cells = cells or ["nothing known here"]
+        cells = cells or [f"nothing known here: {result.reason}" if result.reason else "nothing known here"]
+        if result.exif_camera:
+            cells.append(f"camera from EXIF: a focal length of {result.exif_camera.fx:.0f} pixels")
         cells += [
             f"{self._detection(t.detection)}  (turned down: {t.reason})" for t in result.rejected[:_REJECTED_SHOWN]
         ]

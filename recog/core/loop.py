@@ -1,6 +1,7 @@
 """The hypothesize-and-verify loop, for the models of one representation. It knows neither points nor silhouettes."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,24 +11,31 @@ import numpy as np
 from recog.arrays import Array
 from recog.core.reported import reported_fits
 from recog.core.selection import instance_under
-from recog.errors import InputError, PluginError
+from recog.errors import PluginError
 from recog.fits import Fit
 from recog.models import ModelSet
 from recog.options import Options
 from recog.protocols import Candidates, Estimator, Hypotheses, Matcher, Query, Refiner
 from recog.registry import propose
 from recog.results import Detection, Trial
-from recog.scene import Scene
+from recog.scene import Region, Scene
 
 
 @attrs.define
 class Outcome:
-    """What the representations have made of one scene. Only an explanation fills `rejected` and `steps`."""
+    """What the representations have made of one scene. Only an explanation fills `rejected` and `steps`.
+
+    Attributes:
+        wanted: Whether the options, labels and targets left any model to search for.
+        searched: Whether the representation of any such model could take the scene.
+    """
 
     fits: list[Fit] = attrs.field(factory=list)
     rejected: list[Trial] = attrs.field(factory=list)
     steps: list[str] = attrs.field(factory=list)
     faults: list[str] = attrs.field(factory=list)
+    wanted: bool = False
+    searched: bool = False
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -43,11 +51,13 @@ class Loop:
         allowed, explain = self._allowed(scene), self.options.explain
         if allowed is not None and not len(allowed):
             return
+        outcome.wanted = True
         search = self.matcher.search(scene)
         if search is None:
             if explain:
                 outcome.steps.append(f"{self.representation}: the scene holds nothing of this kind")
             return
+        outcome.searched = True
         for query in search.queries():
             candidates = search.candidates(query, self.models.retrieve(query, allowed))
             proposals = {}
@@ -61,30 +71,32 @@ class Loop:
             if explain:
                 outcome.steps.append(self._step(query, candidates, proposals))
         fits = [fit for each in search.detections() for fit in self._as_fits(each)]
-        for fit in fits if scene.regions and scene.regions[0].instance is not None else ():
-            if fit.instance is None:
-                fit.instance = instance_under(fit, scene.regions)
-        outcome.fits += fits
+        outcome.fits += _with_instances(fits, scene)
         if explain:
             outcome.rejected += search.rejected()
 
     def refine(self, scene: Scene, start: Detection, outcome: Outcome) -> None:
-        """Verify a given pose in place of retrieving and estimating."""
-        if not isinstance(self.matcher, Refiner):
-            raise InputError(f"the representation {self.representation!r} cannot start from a given pose")
-        outcome.fits += self.matcher.refine(scene, self.numbers[start.model], start)
+        """Verify a given pose in place of retrieving and estimating, for a model that it `can_refine`."""
+        assert isinstance(self.matcher, Refiner)
+        outcome.wanted = outcome.searched = True
+        outcome.fits += _with_instances(self.matcher.refine(scene, self.numbers[start.model], start), scene)
+
+    def can_refine(self, model: str) -> bool:
+        return isinstance(self.matcher, Refiner) and model in self.numbers
 
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.models.names)}
 
     def _allowed(self, scene: Scene) -> Array | None:
-        """The only models worth retrieving: those that the options allow and, if every mask has a label, those."""
-        labels = {region.label for region in scene.regions}
-        if not labels or None in labels:
-            return self._wanted
-        labelled = np.array(sorted(self.numbers[label] for label in labels if label in self.numbers), int)
-        return labelled if self._wanted is None else np.intersect1d(labelled, self._wanted)
+        """The only models worth retrieving: by the options, the targets, and labels if each mask and box has one."""
+        labels = {region.label for region in scene.regions} | {box.label for box in scene.boxes}
+        allowed = self._wanted
+        for names in (labels if labels and None not in labels else None, scene.targets):
+            if names is not None:
+                named = np.array(sorted(self.numbers[name] for name in names if name in self.numbers), int)
+                allowed = named if allowed is None else np.intersect1d(named, allowed)
+        return allowed
 
     @cached_property
     def _wanted(self) -> Array | None:
@@ -101,3 +113,15 @@ class Loop:
         poses = ", ".join(f"{len(each.candidate)} from {name}" for name, each in proposals.items())
         among = f"candidates {len(candidates)}, models {len(np.unique(candidates.model))}"
         return f"{self.representation}: {asked}, {among}, poses {poses or 'none'}"
+
+
+def _with_instances(fits: Sequence[Fit], scene: Scene) -> Sequence[Fit]:
+    """A fit that does not say which mask or box it explains gets the one that it lies on."""
+    if unplaced := [fit for fit in fits if fit.instance is None]:
+        places = [region for region in scene.regions if region.instance is not None]
+        for box in scene.boxes:
+            filled = np.broadcast_to(True, (math.ceil(box.height), math.ceil(box.width)))
+            places.append(Region(filled, round(box.x), round(box.y), instance=box.instance))
+        for fit in unplaced if places else ():
+            fit.instance = instance_under(fit, places)
+    return fits

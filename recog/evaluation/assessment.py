@@ -1,6 +1,7 @@
 """From the truth and the results of a run to its evaluation."""
 
 import filecmp
+import math
 import os
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
@@ -15,8 +16,10 @@ from recog.evaluation.pairing import pair_scenes
 from recog.evaluation.pose_errors import Shape
 from recog.evaluation.symmetry import Symmetry
 from recog.evaluation.symmetry_search import symmetries
-from recog.evaluation.truth import ResultsLike, Truth, each_result, locate, read_models_info, read_truth
+from recog.evaluation.truth import ResultsLike, Truth, each_result, locate, only_targets, read_models_info, read_truth
 from recog.geometry.camera import Camera
+from recog.geometry.mesh import Mesh
+from recog.io import read_model
 from recog.io.files import PathLike
 from recog.library import Library
 from recog.results import Result
@@ -30,29 +33,35 @@ def evaluate(
     *,
     camera: Camera | None = None,
     models_info: PathLike | None = None,
+    targets: PathLike | None = None,
     min_score: float = 0,
     max_angle: float = 5,
 ) -> Evaluation:
-    """Judges results. Either they or the truth may be a JSON Lines file or `Result`s; the truth, a BOP folder too.
+    """Judges results. Either they or the truth may be a JSON Lines file or `Result`s; the truth may be a BOP folder
+    too, and the results BOP's CSV.
 
     Args:
         library: Gives the meshes, for symmetry, position, MSSD and MSPD.
         camera: For MSPD, where the truth has translations but no camera of its own.
-        models_info: BOP's file of symmetries and diameters. A BOP folder brings its own.
+        models_info: BOP's file of symmetries and diameters. A BOP folder brings its own. The PLY files beside it
+            give the vertices, as in BOP's toolkit.
+        targets: BOP's targets list. Only its images and objects count, whether or not the library has them.
         min_score: Detections that score less are ignored.
         max_angle: The largest error, in degrees, of a correct rotation.
     """
     if not (0 <= min_score <= 1 and 0 < max_angle <= 180):
         raise InputError(f"min_score must lie within 0 to 1 and max_angle 0 to 180, not {min_score} and {max_angle}")
     truth = read_truth(truth, camera)
+    truth, lacking = only_targets(truth, targets) if targets else (truth, 0)
     paired, left_over = pair_scenes(truth.scenes, each_result(results))
-    answers = [result or attrs.evolve(true, detections=()) for true, result in zip(truth.scenes, paired, strict=True)]
+    answers = list(map(_answer, truth.scenes, paired))
+    least = min_score or -math.inf  # other methods' scores in BOP's CSV may be negative
     found = [
-        sorted((each for each in result.detections if each.score >= min_score), key=attrgetter("score"), reverse=True)
+        sorted((each for each in result.detections if each.score >= least), key=attrgetter("score"), reverse=True)
         for result in answers
     ]
     names = {true.model for scene in truth.scenes for true in scene.detections}
-    unknown = names - set(library.names) if library else set()
+    unknown = names - set(library.names) if library and not targets else set()
     objects = [[true for true in scene.detections if true.model not in unknown] for scene in truth.scenes]
     judge = Judge(truth, _shapes(names - unknown, library, models_info or truth.models_info), max_angle)
     judge.measure(
@@ -63,12 +72,13 @@ def evaluate(
         if each.model == true.model
     )
     verdicts = judge.reconsidered([v for n, there in enumerate(objects) for v in judge.verdicts(n, there, found[n])])
-    has_poses = any(true.pose for there in objects for true in there)
+    shapeless = any(true.pose and judge.shapes[true.model].vertices is None for there in objects for true in there)
     notes = {
         f"Scenes that have no result, and count as empty: {paired.count(None):,}.": None in paired,
         f"Results for scenes that are not in the truth, left out: {left_over:,}.": left_over,
+        f"Images of the targets list that are not in the truth, left out: {lacking:,}.": lacking,
         f"Not in the library, so counted as unknown objects: {', '.join(sorted(unknown))}.": unknown,
-        "Without the library, symmetries and positions are not known: give --library.": has_poses and not library,
+        "Without the library, symmetries and positions are not known: give --library.": shapeless and not library,
         "Only one of the truth and the results was made with a camera: give find the same.": judge.cameras_differ,
         "The results are for other files than the truth's, of the same names.": _are_other_files(truth, paired),
         "The truth names estimators, as results do: the truth comes first.": _by_estimators(truth.scenes)
@@ -76,6 +86,13 @@ def evaluate(
     }
     told = tuple(note for note, applies in notes.items() if applies)
     return Evaluation(answers, verdicts, judge.bop_recalls(objects, found), max_angle, told)
+
+
+def _answer(true: Result, found: Result | None) -> Result:
+    """An empty result where there is none, and one with the scene's name where it has only ids."""
+    if found is None:
+        return attrs.evolve(true, detections=())
+    return found if found.scene else attrs.evolve(found, scene=true.scene)
 
 
 def _are_other_files(truth: Truth, paired: Sequence[Result | None]) -> bool:
@@ -93,9 +110,17 @@ def _shapes(names: Iterable[str], library: Library | None, models_info: PathLike
     given, shapes = read_models_info(models_info) if models_info else {}, {}
     for name in names:
         symmetry, diameter = given.get(name, (None, None))
-        if library and library[name].representation == "silhouettes":
+        mesh = _mesh_beside(models_info, name) if models_info and name in given else None
+        if mesh is None and library and name in library and library[name].representation == "silhouettes":
             mesh = mesh_of(library[name])
+        if mesh is not None:
             shapes[name] = Shape.of(mesh.vertices, symmetry or symmetries(mesh), diameter)
         else:
             shapes[name] = Shape(symmetry or Symmetry())
     return shapes
+
+
+def _mesh_beside(models_info: PathLike, name: str) -> Mesh | None:
+    path = Path(models_info).parent / f"{name}.ply"
+    source = read_model(path) if path.is_file() else None
+    return source if isinstance(source, Mesh) else None

@@ -1,5 +1,6 @@
 """Estimators side by side, on the same scenes."""
 
+import copy
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -37,7 +38,7 @@ def compare(
     Args:
         scenes: Paths, folders, arrays or `Scene`s; by default, the files that the truth names.
         estimators: Names such as "pps:alpha=0.5", or instances; by default, all that serve the library.
-        options: The fields of `Options`. With `refine=False`, the estimators' own poses are judged.
+        options: `scorer`, and the fields of `Options`. With `refine=False`, the estimators' own poses are judged.
     """
     true = read_truth(truth, camera)
     recognizers = {label: _ready(library, each, options) for label, each in _labelled(library, estimators).items()}
@@ -69,8 +70,13 @@ def _labelled(library: Library, choice: EstimatorChoice) -> Mapping[str, Estimat
 
 def _ready(library: Library, estimator: Estimator[Any], options: Mapping[str, Any]) -> Recognizer:
     """A recogniser whose estimator has learned every model. One that cannot is named in its scenes' errors."""
-    recognizer = Recognizer(library, estimator, **options)
-    shelf = library.shelves[estimator.serves]
+    library.require_served([estimator])
+    shelf, alone = library.shelves[estimator.serves], copy.copy(library)
+    # Another representation of the same models would find them with its own default estimators.
+    alone.shelves = {
+        name: each for name, each in library.shelves.items() if each is shelf or set(each.names).isdisjoint(shelf.names)
+    }
+    recognizer = Recognizer(alone, estimator, **options)
     with suppress(PluginError):
         for model in range(len(shelf)):
             shelf.learned(estimator, model)

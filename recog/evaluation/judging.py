@@ -12,10 +12,9 @@ from recog.arrays import Array
 from recog.evaluation.figures import MSPD_THRESHOLDS, MSSD_THRESHOLDS, Outcome, Verdict
 from recog.evaluation.pairing import pair_objects
 from recog.evaluation.pose_errors import Shape, pose_errors
-from recog.evaluation.truth import BOP_WIDTH, Truth
+from recog.evaluation.truth import BOP_WIDTH, LEAST_VISIBLE, Truth
 from recog.results import Detection
 
-_LEAST_VISIBLE = 0.1  # as in BOP, an object that shows less need not be found, and may be
 _POINTS_RIGHT = 0.02  # mean error, over the diagonal of the true points' box
 _PLACED = 0.1  # MSSD in diameters...
 _PLACED_FAR = 0.05  # ...or, if it is more, in distances: one picture says little about depth
@@ -126,7 +125,7 @@ class Judge:
 
 
 def _counts(true: Detection) -> bool:
-    return true.visible is None or true.visible >= _LEAST_VISIBLE
+    return true.visible is None or true.visible >= LEAST_VISIBLE
 
 
 def _point_error(true: Detection, found: Detection) -> float:

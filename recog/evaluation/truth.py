@@ -1,6 +1,7 @@
 """What is really in each scene, from a truth file or a BOP folder."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -15,13 +16,16 @@ from recog.evaluation.symmetry import Symmetry
 from recog.geometry.camera import Camera
 from recog.geometry.pose import Pose
 from recog.io import read_camera, read_results
-from recog.io.bop import MODELS_INFO, BopEntry, bop_entries, camera_files, model_name, sensor_suffix
+from recog.io.bop import MODELS_INFO, BopEntry, bop_entries, camera_files, sensor_suffix
 from recog.io.files import Blame, PathLike, read_json
+from recog.io.object_ids import model_name
+from recog.io.targets import read_targets
 from recog.results import Detection, Result
 
 ResultsLike: TypeAlias = PathLike | Iterable[Result]
 
 BOP_WIDTH = 640  # BOP states its pixel thresholds for pictures this wide
+LEAST_VISIBLE = 0.1  # as in BOP, an object that shows less need not be found, and may be
 
 
 @attrs.frozen(eq=False)
@@ -61,6 +65,32 @@ def read_truth(truth: ResultsLike | Truth, camera: Camera | None = None) -> Trut
         raise InputError(f"{path or 'the truth'}: holds no scenes")
     width = camera.size[0] if camera and camera.size else _width(locate(scenes[0].scene, path))
     return Truth(scenes, (camera,) * len(scenes), width, path)
+
+
+def only_targets(truth: Truth, path: PathLike) -> tuple[Truth, int]:
+    """The truth of the images in BOP's targets list, and the number of listed images that it lacks.
+
+    As in the toolkit, the `inst_count` most visible objects of each target count, and no others.
+    """
+    targets = read_targets(os.fspath(path))
+    rows = [row for row, scene in enumerate(truth.scenes) if (scene.scene_id, scene.image_id) in targets]
+    if not rows:
+        raise InputError(f"{path}: no target is for a scene of the truth")
+    scenes = [truth.scenes[row] for row in rows]
+    counted = tuple(_with_targets(scene, targets[scene.scene_id, scene.image_id]) for scene in scenes)
+    lacking = len(targets.keys() - {(scene.scene_id, scene.image_id) for scene in scenes})
+    return attrs.evolve(truth, scenes=counted, cameras=tuple(truth.cameras[row] for row in rows)), lacking
+
+
+def _with_targets(scene: Result, counts: Mapping[str, int] | None) -> Result:
+    if counts is None:
+        return scene
+    left, shown = Counter(counts), {}
+    for true in sorted(scene.detections, key=lambda each: -1 if each.visible is None else -each.visible):
+        left[true.model] -= 1
+        counted = None if true.visible is None else max(true.visible, LEAST_VISIBLE)
+        shown[true] = counted if left[true.model] >= 0 else 0.0
+    return attrs.evolve(scene, detections=tuple(attrs.evolve(true, visible=shown[true]) for true in scene.detections))
 
 
 def each_result(results: ResultsLike) -> Iterable[Result]:

@@ -4,9 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import attrs
 import numpy as np
@@ -18,18 +16,19 @@ from recog.io.cameras import camera_from
 from recog.io.coco import categories_of, detected_scene, detections_of
 from recog.io.contents import roughened
 from recog.io.entries import SceneEntry
-from recog.io.files import Blame, listed, read_json
+from recog.io.files import Blame, listed, read_json, read_once
 from recog.io.images import IMAGE_SUFFIXES
 from recog.io.masks import annotated_picture, stacked, with_masks
+from recog.io.object_ids import object_id
 from recog.io.reading import Reading
 from recog.scene import Scene
 
 MODELS_INFO = "models_info.json"
 
 _CAMERAS = re.compile(r"scene_camera(_\w+)?\.json")
-_MODEL_NAME = re.compile(r"(?:obj_)?(\d+)")
 _MASK = Reading(kind="mask", foreground="light")
 _SIZE_TOLERANCE = 2  # a factor: variants of one model differ by a few per cent, units by 10 or more
+_model_facts = read_once(read_json)
 
 
 @attrs.frozen
@@ -42,15 +41,24 @@ class BopEntry(SceneEntry):
     def categories_used(self, reading: Reading) -> tuple[str, ...]:
         return categories_of(detections_of(self, reading), {})
 
+    def takes_its_masks(self, reading: Reading) -> bool:
+        return self.masks is not None and reading.kind != "photograph" and reading.detections is reading.masks is None
+
+    def files(self) -> tuple[str, ...]:
+        return self.name, *(self.masks or ())
+
+    def facts(self) -> object:
+        return repr(self.camera)
+
     def picture(self, reading: Reading) -> Scene:
         return attrs.evolve(annotated_picture(self.located(self.name), reading), camera=self.camera)
 
     def contents(self, reading: Reading) -> Scene:
         if reading.detections is not None:
             return detected_scene(self, reading, None, {})
-        if self.masks is None or reading.kind == "photograph":
+        if not self.takes_its_masks(reading):
             return attrs.evolve(super().contents(reading), camera=self.camera)
-        numbered = [(_instance(mask, place), self.located(mask)) for place, mask in enumerate(self.masks)]
+        numbered = [(_instance(mask, place), self.located(mask)) for place, mask in enumerate(self.masks or ())]
         return with_masks(self.picture(reading), roughened(stacked(numbered, _MASK)))
 
 
@@ -87,32 +95,16 @@ def bop_entries(camera_file: str) -> Iterator[SceneEntry]:
         yield BopEntry(name, image_id, scene_id, camera, tuple(masks.get(image_id, ())) if masks else None)
 
 
-def model_name(number: int | str) -> str:
-    """The name of BOP's model with this number."""
-    return f"obj_{int(number):06}"
-
-
-def object_id(model: str) -> int | None:
-    """BOP's number for a model named like obj_000005, or 5."""
-    named = _MODEL_NAME.fullmatch(model)
-    return int(named[1]) if named else None
-
-
 def check_unit(mesh: Mesh, path: Path) -> None:
     """Refuse a BOP model whose size contradicts models_info.json: its translations would not be BOP's millimetres."""
     info = path.with_name(MODELS_INFO)
     if (number := object_id(mesh.name)) is None or not info.is_file():
         return
     with Blame(MODELS_INFO, "BOP model facts"):
-        stated = float(_model_facts(info, info.stat().st_mtime_ns).get(str(number), {}).get("diameter", 0))
+        stated = float(_model_facts(str(info)).get(str(number), {}).get("diameter", 0))
     extent = float(np.ptp(mesh.vertices, axis=0).max())
     if stated and not stated / _SIZE_TOLERANCE <= extent <= stated * _SIZE_TOLERANCE:
         raise InputError(f"the mesh is {extent:.4g} long, but {MODELS_INFO} gives a diameter of {stated:.4g} mm")
-
-
-@lru_cache(maxsize=1)
-def _model_facts(path: Path, _version: int) -> Any:
-    return read_json(path)
 
 
 def _own_camera_files(folder: str) -> list[str]:

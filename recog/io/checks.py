@@ -12,13 +12,12 @@ from recog.io import limits
 from recog.io.contents import silhouette_in
 from recog.io.files import Blame, composed
 from recog.io.images import Picture, from_array, from_pillow
-from recog.io.values import coordinates, finite_points, names_for, numeric
+from recog.io.values import coordinates, finite_points, names_for, nearest_rotation, numeric
 from recog.options import Axis
 from recog.pictures import as_photograph
 from recog.sources import Aspect, PointCloud, PosedViews, ReferenceViews, Source
 
 _FACES_AT_ONCE = 65_536
-_ROTATION_TOLERANCE = 0.05  # published poses are orthonormal to about 0.01
 
 
 def checked(source: Source) -> Source:
@@ -121,11 +120,11 @@ def _posed_views(views: PosedViews) -> PosedViews:
     if rotations.shape != (count, 3, 3):
         raise InputError(f"{count} views need rotations of the shape ({count}, 3, 3), not {rotations.shape}")
     names = names_for(views.view_names, count, "views", unique=False)
-    proper = np.abs(rotations @ rotations.swapaxes(1, 2) - np.eye(3)).max(axis=(1, 2)) <= _ROTATION_TOLERANCE
-    if not proper.all() or not (proper := np.linalg.det(rotations) > 0).all():
-        raise InputError(f"the matrix of view {names[proper.argmin()]} is not a rotation")
-    left, _, right = np.linalg.svd(rotations)
-    return PosedViews(views.name, tuple(map(_silhouette, views.masks)), left @ right, names)
+    for name, matrix in zip(names, rotations, strict=True):
+        if (rotation := nearest_rotation(matrix)) is None:
+            raise InputError(f"the matrix of view {name} is not a rotation")
+        matrix[:] = rotation
+    return PosedViews(views.name, tuple(map(_silhouette, views.masks)), rotations, names)
 
 
 def _picture(value: Any) -> Picture:

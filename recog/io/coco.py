@@ -1,10 +1,8 @@
 """COCO annotation files, and the detection files of COCO and BOP."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 import attrs
@@ -13,13 +11,14 @@ import numpy as np
 from recog.errors import InputError
 from recog.io import limits
 from recog.io.entries import SceneEntry
-from recog.io.files import MALFORMED, Blame, beside, read_json
+from recog.io.files import MALFORMED, Blame, beside, read_json, read_once
 from recog.io.masks import annotated_picture, with_masks
+from recog.io.object_ids import model_name
 from recog.io.reading import Reading
 from recog.io.rle import in_pixels, segmentation_regions
 from recog.io.values import finite_points, names_for
 from recog.pictures import check_regions
-from recog.scene import Region, Scene
+from recog.scene import Box, Region, Scene
 
 Record: TypeAlias = Mapping[str, Any]
 Detections: TypeAlias = Mapping[tuple[int | None, int], list[Record]]  # by scene and image
@@ -49,6 +48,9 @@ class CocoEntry(SceneEntry):
         records = self.annotations or () if reading.detections is None else detections_of(self, reading)
         return categories_of(records, self.categories)
 
+    def facts(self) -> object:
+        return self.size, self.annotations, list(self.categories.values())
+
     def picture(self, reading: Reading) -> Scene:
         return annotated_picture(self.located(self.name), reading)
 
@@ -75,14 +77,10 @@ def coco_entries(path: str, document: Any) -> Iterator[SceneEntry]:
 
 def detections_of(entry: SceneEntry, reading: Reading) -> list[Record]:
     """The records that the detection file of `reading`, if there is one, holds for an entry's image."""
-    if reading.detections is None or entry.image_id is None:
+    if reading.detections is None or entry.image_id is None or entry.takes_yolo(reading):
         return []
     with Blame(f"in {reading.detections}"):
-        path = os.path.abspath(entry.located(reading.detections))
-        status = os.stat(path)
-        detections = _detections(path, status.st_mtime_ns, status.st_size)
-        if isinstance(detections, str):
-            raise InputError(detections)
+        detections = _detections(entry.located(reading.detections))
     return detections.get((entry.scene_id, entry.image_id)) or detections.get((None, entry.image_id), [])
 
 
@@ -92,15 +90,16 @@ def detected_scene(
     """An entry's picture with its masks from the detection file of `reading`."""
     pictured, found = entry.picture(reading), detections_of(entry, reading)
     with Blame(f"in {reading.detections}", _FORM):
-        has_polygons = any(isinstance(each.get("segmentation"), list) for each in found)
-        scene = _annotated(tuple(found), size or (pictured.size if has_polygons else None), categories, reading)
+        has_rle = any(isinstance(each.get("segmentation"), dict) for each in found)  # which states its own size
+        scene = _annotated(tuple(found), size or (None if has_rle else pictured.size), categories, reading)
     return with_masks(pictured, scene) if scene.masked else attrs.evolve(scene, camera=pictured.camera)
 
 
 def categories_of(records: Iterable[Record], categories: Mapping[int, Record]) -> tuple[str, ...]:
-    """The models that the records with a mask name."""
+    """The models that the records with a mask or a box name."""
     with suppress(*MALFORMED):  # the scene reports that when it is read
-        return tuple(_model_of(each["category_id"], categories) for each in records if each.get("segmentation"))
+        placed = (each for each in records if each.get("segmentation") or _is_box(each))
+        return tuple(_model_of(each["category_id"], categories) for each in placed)
     return ()
 
 
@@ -110,15 +109,11 @@ def _id(value: Any) -> Any:
     return int(value) if is_whole else value
 
 
-@lru_cache(maxsize=1)
-def _detections(path: str, *_version: int) -> Detections | str:
-    """The file's detections or its fault, so that a batch parses it once either way."""
-    try:
-        with Blame(form=_FORM):
-            document = read_json(path)
-            return _by_image(document if isinstance(document, list) else document["annotations"])
-    except InputError as error:
-        return str(error)
+@read_once
+def _detections(path: str) -> Detections:
+    with Blame(form=_FORM):
+        document = read_json(path)
+        return _by_image(document if isinstance(document, list) else document["annotations"])
 
 
 def _by_image(detections: list[Record]) -> Detections:
@@ -133,8 +128,9 @@ def _annotated(
 ) -> Scene:
     outlined = [(number, each) for number, each in enumerate(annotations) if each.get("segmentation")]
     marked = [annotation for annotation in annotations if annotation.get("keypoints")]
-    if annotations and not outlined and not marked:
-        raise InputError("the annotations have no segmentation and no keypoints; a box is not enough")
+    boxed = [(number, each) for number, each in enumerate(annotations) if _is_box(each) and (outlined or not marked)]
+    if annotations and not (outlined or marked or any(each.get("bbox") for each in annotations)):
+        raise InputError("the annotations have no segmentation, no bbox and no keypoints")
     check_regions(len(outlined))
     regions: list[Region] = []
     box_pixels = 0
@@ -146,7 +142,12 @@ def _annotated(
             regions.append(attrs.evolve(region, instance=number, rough=True))
             box_pixels += region.mask.size
         check_regions(len(regions), box_pixels)
-    scene = Scene(size=size, regions=tuple(regions), masked=bool(outlined) or not marked)
+    boxes = []
+    for number, annotation in boxed:
+        x, y, width, height = in_pixels(np.array(annotation["bbox"], float).reshape(2, 2), size).ravel().tolist()
+        label = _model_of(annotation["category_id"], categories) if reading.categories else None
+        boxes.append(Box(x, y, width, height, label, number))
+    scene = Scene(size=size, regions=tuple(regions), boxes=tuple(boxes), masked=bool(outlined) or not marked)
     if not marked:
         return scene
     keypoints = np.concatenate([np.array(annotation["keypoints"], float).reshape(-1, 3) for annotation in marked])
@@ -157,6 +158,11 @@ def _annotated(
         given = names_for(given, len(keypoints), "keypoints")
         names = tuple(given[row] for row in placed)
     return attrs.evolve(scene, points=in_pixels(finite_points(keypoints[placed, :2], 2), size), point_names=names)
+
+
+def _is_box(record: Record) -> bool:
+    """Whether a box is all that it says of one object."""
+    return bool(record.get("bbox")) and not any(map(record.get, ("segmentation", "keypoints", "iscrowd")))
 
 
 def _size_of(segmentation: Any) -> tuple[int, int]:
@@ -170,4 +176,4 @@ def _model_of(category: Any, categories: Mapping[int, Record]) -> str:
     """The category's name, or else the name of BOP's model with that number."""
     if (category := _id(category)) in categories:
         return str(categories[category]["name"])
-    return category if isinstance(category, str) else f"obj_{category:06d}"
+    return category if isinstance(category, str) else model_name(category)

@@ -18,7 +18,8 @@ from recog.scene import Scene
 def picture_scene(picture: Picture, reading: Reading) -> Scene:
     regions = mask_regions(picture.pixels, reading.kind, reading.foreground, picture.palette)
     if regions is None:
-        return Scene(size=picture.size, photograph=as_photograph(picture.pixels, picture.palette))
+        photograph = as_photograph(picture.pixels, picture.palette)
+        return Scene(size=picture.size, photograph=photograph, exif_camera=picture.exif_camera)
     numbered = tuple(attrs.evolve(region, instance=number) for number, region in enumerate(regions))
     return Scene(size=picture.size, regions=numbered, masked=True)
 
@@ -34,9 +35,10 @@ def table_scene(path: PathLike) -> Scene:
 
 
 def labelled(scene: Scene, label: str) -> Scene:
-    """With every region known to show one model. A photograph without masks is segmented to carry the label."""
+    """With every region and box known to show one model. A photograph without masks is segmented to carry the label."""
     regions = scene.regions or (() if scene.masked or scene.photograph is None else segment(scene.photograph))
-    return attrs.evolve(scene, regions=tuple(attrs.evolve(region, label=label) for region in regions))
+    boxes = tuple(attrs.evolve(box, label=label) for box in scene.boxes)
+    return attrs.evolve(scene, regions=tuple(attrs.evolve(region, label=label) for region in regions), boxes=boxes)
 
 
 def roughened(scene: Scene) -> Scene:

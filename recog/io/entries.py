@@ -1,7 +1,7 @@
 """Scenes that have been named but not read: small records that can be sent to a worker."""
 
 import os
-from typing import Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -14,7 +14,11 @@ from recog.io.files import Blame, suffix_of
 from recog.io.images import open_picture
 from recog.io.masks import MasksLike, mask_file, masks_scene, photograph_scene, with_masks
 from recog.io.reading import AUTOMATIC, Reading
+from recog.io.starts import initial_poses
 from recog.io.tables import TABLE_SUFFIXES
+from recog.io.targets import read_targets
+from recog.io.yolo import is_yolo, label_file, yolo_scene
+from recog.results import Detection
 from recog.scene import Scene
 
 _POINT_LISTS = TABLE_SUFFIXES | {".txt"}
@@ -40,6 +44,10 @@ class SceneEntry:
     def load(self, camera: Camera | None = None, reading: Reading = AUTOMATIC, masks: MasksLike | None = None) -> Scene:
         """Read the scene. `camera` and `masks` replace any that come with it. Raises InputError, naming the file."""
         with Blame(self.name):
+            if masks is None and self.takes_yolo(reading):
+                pictured = self.picture(reading)
+                labels = yolo_scene(self.yolo_file(reading), pictured.size, reading)
+                return completed(with_masks(pictured, labels), self, camera, reading)
             if masks is None and reading.masks is None:
                 return completed(self.contents(reading), self, camera, reading)
             pictured = self.picture(reading)
@@ -48,6 +56,30 @@ class SceneEntry:
             if isinstance(masks, str | os.PathLike) and os.path.isdir(masks):
                 masks = mask_file(os.fspath(masks), self.located(self.name))
             return completed(with_masks(pictured, masks_scene(masks, pictured.size, reading)), self, camera, reading)
+
+    def takes_yolo(self, reading: Reading) -> bool:
+        return reading.detections is not None and is_yolo(self.located(reading.detections))
+
+    def yolo_file(self, reading: Reading) -> str | None:
+        """Its file among the YOLO labels of `reading`, if those are given and it has one."""
+        if reading.detections is None or not self.takes_yolo(reading):
+            return None
+        return label_file(self.located(reading.detections), self.name)
+
+    def starts(self, reading: Reading) -> tuple[Detection, ...] | None:
+        """Its poses in the initial file of `reading`, if that is given and mentions it."""
+        if reading.initial is None:
+            return None
+        poses = initial_poses(self.located(reading.initial))
+        return poses.of(self.located(self.name), self.name, self.scene_id, self.image_id)
+
+    def files(self) -> tuple[str, ...]:
+        """The files that it is read from."""
+        return (self.name,)
+
+    def facts(self) -> object:
+        """What else it is read from, in types that JSON can hold."""
+        return None
 
     def categories_used(self, reading: Reading) -> tuple[str, ...]:
         """The categories of the masks that come with the scene."""
@@ -91,4 +123,9 @@ def completed(scene: Scene, entry: SceneEntry, camera: Camera | None, reading: R
         scene = roughened(scene)
     if reading.label is not None:
         scene = labelled(scene, reading.label)
-    return attrs.evolve(scene, name=entry.name, image_id=entry.image_id, scene_id=entry.scene_id, camera=camera)
+    told: dict[str, Any] = {} if reading.exif else {"exif_camera": None}
+    if reading.initial is not None and scene.initial is None:
+        told["initial"] = entry.starts(reading) or ()
+    if reading.targets is not None and scene.targets is None:
+        told["targets"] = read_targets(entry.located(reading.targets)).get((entry.scene_id, entry.image_id), {})
+    return attrs.evolve(scene, name=entry.name, image_id=entry.image_id, scene_id=entry.scene_id, camera=camera, **told)

@@ -6,9 +6,10 @@ import math
 import os
 import unicodedata
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 from types import TracebackType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import orjson
 
@@ -16,6 +17,7 @@ from recog.errors import InputError
 from recog.io import limits
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Read = TypeVar("Read")
 
 # What Python and numpy raise when parsed data lacks the shape that its format promises.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
@@ -115,6 +117,29 @@ def read_json(path: PathLike) -> Any:
                 raise ValueError(error) from None
             limits.FILE_BYTES.check(len(data))
         return orjson.loads(data.decode("utf-8-sig"))
+
+
+def read_once(read: Callable[[str], Read]) -> Callable[[str], Read]:
+    """Keeps what a reader made of its last file, or its InputError, until that file changes. A batch asks often."""
+
+    @lru_cache(maxsize=1)
+    def kept(path: str, *_version: int) -> Read | InputError:
+        try:
+            return read(path)
+        except InputError as error:
+            return error
+
+    def current(path: str) -> Read:
+        status = os.stat(path)
+        if isinstance(outcome := kept(os.path.abspath(path), status.st_mtime_ns, status.st_size), InputError):
+            raise InputError(str(outcome))
+        return outcome
+
+    return current
+
+
+def stem_of(path: PathLike) -> str:
+    return composed(os.path.splitext(os.path.basename(path))[0])
 
 
 def composed(name: str) -> str:

@@ -13,7 +13,9 @@ from PIL import ExifTags, Image, ImageFile
 
 from recog.arrays import Array
 from recog.errors import InputError
+from recog.geometry.camera import Camera
 from recog.io import limits
+from recog.io.exif import exif_camera
 from recog.io.files import MALFORMED, Blame, PathLike, read_bytes
 from recog.io.tiff import deep_files
 from recog.pictures import as_photograph
@@ -41,6 +43,7 @@ class Picture:
 
     pixels: Array
     palette: Array | None = None
+    exif_camera: Camera | None = None
 
     @property
     def size(self) -> tuple[int, int]:
@@ -67,10 +70,10 @@ def decode_picture(data: bytes) -> Picture:
         image = getattr(import_module(f"PIL.{reader}ImagePlugin"), f"{reader}ImageFile")(io.BytesIO(data))
         limits.PIXELS.check(image.width * image.height)
         if reader == "Png" and image.mode in ("1", "L"):
-            return Picture(_upright(_grey_pixels(image), image))
+            return _tagged(_upright(_grey_pixels(image), image), image)
         if reader == "Png" and image.mode in ("RGB", "RGBA") and ";16" in image.tile[0].args:
             image.load()  # for its errors and its EXIF
-            return Picture(_upright(_deep_pixels(data), image))
+            return _tagged(_upright(_deep_pixels(data), image), image)
     return from_pillow(image)
 
 
@@ -83,7 +86,7 @@ def from_pillow(image: Image.Image) -> Picture:
             plain = image.convert("L" if image.mode == "1" else "RGBA" if image.has_transparency_data else "RGB")
         pixels = from_array(_upright(np.asarray(plain), image)).pixels
         if image.mode != "P":
-            return Picture(pixels)
+            return _tagged(pixels, image)
         swatch = image.crop((0, 0, 256, 1))
         swatch.frombytes(bytes(range(256)))
         return Picture(pixels, np.asarray(swatch.convert("RGBA"))[0])
@@ -126,6 +129,10 @@ def _deep_pixels(data: bytes) -> Array:
     if pixels is None:
         raise ValueError("its samples cannot be decoded")
     return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]] if pixels.ndim == 3 and pixels.shape[2] > 2 else pixels
+
+
+def _tagged(upright: Array, image: Image.Image) -> Picture:
+    return Picture(upright, exif_camera=exif_camera(image, (upright.shape[1], upright.shape[0])))
 
 
 def _upright(pixels: Array, image: Image.Image) -> Array:

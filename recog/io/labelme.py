@@ -36,6 +36,9 @@ class LabelmeEntry(SceneEntry):
     def categories_used(self, reading: Reading) -> tuple[str, ...]:
         return self.labels
 
+    def files(self) -> tuple[str, ...]:
+        return self.name, self.file
+
     def picture(self, reading: Reading) -> Scene:
         if os.path.lexists(path := self.located(self.name)):
             return annotated_picture(path, reading)

@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 import attrs
@@ -13,8 +12,9 @@ from PIL import Image
 
 from recog.arrays import Array
 from recog.errors import InputError
+from recog.io.boxes import with_clipped_boxes
 from recog.io.contents import picture_scene
-from recog.io.files import Blame, PathLike, composed, listed
+from recog.io.files import Blame, PathLike, listed, read_once, stem_of
 from recog.io.images import IMAGE_SUFFIXES, Picture, from_array, from_pillow, open_picture
 from recog.io.reading import AUTOMATIC, Reading
 from recog.io.values import numeric
@@ -84,9 +84,9 @@ def has_planes_last(array: Array) -> bool:
 
 def mask_file(folder: str, picture: str) -> str:
     """The file in a folder of masks that has the picture's stem."""
-    stem = composed(os.path.splitext(os.path.basename(picture))[0])
+    stem = stem_of(picture)
     with Blame(folder):
-        names = _by_stem(os.path.abspath(folder), os.stat(folder).st_mtime_ns).get(stem, [])
+        names = _by_stem(folder).get(stem, [])
     paths = [os.path.join(folder, name) for name in names]
     paths = [path for path in paths if os.path.realpath(path) != os.path.realpath(picture)]
     if len(paths) != 1:
@@ -107,11 +107,17 @@ def annotated_picture(source: str | Picture, reading: Reading) -> Scene:
 
 
 def with_masks(pictured: Scene, masks: Scene) -> Scene:
-    """The picture's scene with these masks in place of its own."""
+    """The picture's scene with these masks and boxes in place of its own."""
     check_sizes(pictured.size, masks.size)
-    return attrs.evolve(
-        masks, size=pictured.size or masks.size, photograph=pictured.photograph, camera=pictured.camera, masked=True
+    joined = attrs.evolve(
+        masks,
+        size=pictured.size or masks.size,
+        photograph=pictured.photograph,
+        camera=pictured.camera,
+        exif_camera=pictured.exif_camera,
+        masked=True,
     )
+    return with_clipped_boxes(joined)
 
 
 def check_sizes(picture: tuple[int, int] | None, masks: tuple[int, int] | None) -> None:
@@ -140,9 +146,9 @@ def _one_mask(value: Any, reading: Reading) -> Scene:
         return scene
 
 
-@lru_cache(maxsize=1)
-def _by_stem(folder: str, _version: int) -> Mapping[str, list[str]]:
+@read_once
+def _by_stem(folder: str) -> Mapping[str, list[str]]:
     names = defaultdict(list)
     for name in listed(folder, IMAGE_SUFFIXES):
-        names[composed(os.path.splitext(name)[0])].append(name)
+        names[stem_of(name)].append(name)
     return dict(names)

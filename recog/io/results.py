@@ -1,14 +1,17 @@
-"""Results and truth as JSON Lines."""
+"""Results and truth as JSON Lines. BOP's CSV is read as well."""
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import orjson
 
+from recog.geometry.camera import Camera
 from recog.geometry.pose import Pose, view_rotation
 from recog.io.files import Blame, PathLike, composed, printable
+from recog.io.spreadsheets import bop_results, is_bop_row
 from recog.results import Detection, Result, Trial
 
 _PLAIN_FIELDS = ("instance", "box", "visible", "aspect", "basis", "coefficients", "points", "matches")
@@ -24,6 +27,10 @@ def result_line(result: Result) -> str:
         record["scene_id"] = result.scene_id
     record["error"] = result.error and printable(result.error)
     record["detections"] = [_record(detection) for detection in result.detections]
+    if result.reason:
+        record["reason"] = printable(result.reason)
+    if camera := result.exif_camera:
+        record["exif_camera"] = {"fx": camera.fx, "fy": camera.fy, "cx": camera.cx, "cy": camera.cy}
     if result.rejected:
         record["rejected"] = [_record(trial.detection) | {"reason": trial.reason} for trial in result.rejected]
     if result.steps:
@@ -59,13 +66,23 @@ def _record(detection: Detection) -> dict[str, Any]:
 
 
 def read_results(path: PathLike) -> Iterator[Result]:
-    """The results of a results or truth file, one at a time."""
-    with Blame(path), open(path, encoding="utf-8-sig") as file:
-        for number, line in enumerate(file, 1):
-            if line.strip():
-                with Blame(f"line {number}"):
-                    result = parse_result(line)
-                yield result
+    """The results of a results or truth file, one at a time; or those of BOP's CSV, whose scenes have only ids."""
+    with Blame(path):
+        yield from results_in(path)
+
+
+def results_in(path: PathLike) -> Iterator[Result]:
+    """As `read_results`, with errors that leave out the file's name."""
+    with Blame(), open(path, encoding="utf-8-sig") as file:
+        first = file.readline()
+        lines = ((number, line) for number, line in enumerate(chain([first], file), 1) if line.strip())
+        if is_bop_row(first):
+            yield from bop_results(lines)
+            return
+        for number, line in lines:
+            with Blame(f"line {number}"):
+                result = parse_result(line)
+            yield result
 
 
 def parse_result(line: str | bytes) -> Result:
@@ -73,7 +90,7 @@ def parse_result(line: str | bytes) -> Result:
     with Blame(form="as a result in JSON Lines"):
         record = orjson.loads(line)
         return Result(
-            str(record["scene"]),
+            str(record["scene"] if record.get("image_id") is None else record.get("scene", "")),
             tuple(map(_detection, record.get("detections") or ())),
             record.get("error"),
             tuple(Trial(_detection(trial), trial["reason"]) for trial in record.get("rejected") or ()),
@@ -81,6 +98,8 @@ def parse_result(line: str | bytes) -> Result:
             record.get("image_id"),
             record.get("scene_id"),
             record.get("seconds"),
+            record.get("reason"),
+            Camera(**camera) if (camera := record.get("exif_camera")) else None,
         )
 
 

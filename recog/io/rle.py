@@ -14,7 +14,7 @@ from recog.pictures import cropped
 from recog.scene import Region
 
 _STRING = re.compile(r"[0-o]*[0-O]")  # pycocotools reads past the end of any other
-_MOST_SHARE = 1.05  # coordinates that are shares of the picture's sides overshoot a little
+MOST_SHARE = 1.05  # coordinates that are shares of the picture's sides overshoot a little
 
 warnings.filterwarnings("ignore", "__array__ implementation", DeprecationWarning, "pycocotools")
 
@@ -43,7 +43,7 @@ def segmentation_regions(
 
 def in_pixels(points: Array, size: tuple[int, int] | None) -> Array:
     """Points (n, 2) as they are, or scaled up if all are shares of the picture's sides."""
-    are_shares = points.size and np.abs(points).max() <= _MOST_SHARE and (points % 1).any()
+    are_shares = points.size and np.abs(points).max() <= MOST_SHARE and (points % 1).any()
     return points * size if size and are_shares else points
 
 

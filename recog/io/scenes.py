@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ from PIL import Image
 from recog.arrays import Array
 from recog.errors import InputError
 from recog.io.bop import bop_entries, camera_files, is_camera_file
+from recog.io.boxes import with_clipped_boxes
 from recog.io.cameras import CameraLike, as_camera
 from recog.io.coco import coco_entries
 from recog.io.contents import picture_scene
@@ -24,6 +26,7 @@ from recog.io.images import IMAGE_SUFFIXES, from_array, from_pillow
 from recog.io.labelme import labelme_entry
 from recog.io.masks import MasksLike, check_sizes, has_planes_last, masks_scene, planes_of, stacked, with_masks
 from recog.io.reading import AUTOMATIC, Reading
+from recog.io.starts import checked_starts
 from recog.io.tables import TABLE_SUFFIXES, lists_files
 from recog.io.values import finite_points, names_for, numeric
 from recog.pictures import as_photograph, check_regions, cropped
@@ -67,13 +70,14 @@ def as_scene(
     with Blame(entry.name):
         if masks is None:
             scene = _value_scene(value, reading)
-            if reading.masks is not None and not scene.masked:
-                raise InputError("a folder of masks serves pictures given by their paths; pass as_scene the masks")
+            if (reading.masks is not None or entry.takes_yolo(reading)) and not scene.masked:
+                raise InputError("a folder of masks or labels serves pictures given by their paths; pass the masks")
         else:
             pictured = _value_scene(value, reading if reading.kind == "photograph" else AUTOMATIC)
             if pictured.points is not None:
                 raise InputError("masks belong to a picture, not to a list of points")
             scene = with_masks(pictured, masks_scene(masks, pictured.size, reading))
+            scene = attrs.evolve(scene, initial=pictured.initial, targets=pictured.targets)
         return completed(scene, entry, camera, reading)
 
 
@@ -162,7 +166,16 @@ def _normalised(scene: Scene) -> Scene:
         if scene.regions:
             check_sizes(picture.size, scene.size)
         changes |= {"photograph": as_photograph(picture.pixels), "size": picture.size}
-    return attrs.evolve(scene, **changes) if changes else scene
+    if scene.boxes:
+        after = len(scene.regions)
+        changes["boxes"] = tuple(
+            attrs.evolve(box, instance=k) if box.instance is None else box for k, box in enumerate(scene.boxes, after)
+        )
+    if scene.initial is not None:
+        changes["initial"] = checked_starts(scene.initial)
+    if not all(isinstance(count, Integral) and int(count) > 0 for count in (scene.targets or {}).values()):
+        raise InputError(f"targets give each model a whole number from 1 up, not {scene.targets}")
+    return with_clipped_boxes(attrs.evolve(scene, **changes)) if changes else scene
 
 
 def _is_tight(region: Region) -> bool:

@@ -5,10 +5,14 @@ import io
 import re
 from collections.abc import Iterable
 
+import attrs
+import numpy as np
+
 from recog.arrays import Array
 from recog.errors import InputError
-from recog.io.bop import object_id
-from recog.io.files import printable
+from recog.geometry.pose import Pose
+from recog.io.files import Blame, printable
+from recog.io.object_ids import model_name, object_id
 from recog.results import Detection, Result
 
 BOP_HEADER = "scene_id,im_id,obj_id,score,R,t,time\n"
@@ -17,16 +21,20 @@ _COLUMNS = (
     *("scene", "scene_id", "image_id", "model", "score", "estimator", "elevation", "azimuth", "roll"),
     *("tx", "ty", "tz", "scale", "origin_x", "origin_y", "box_x", "box_y", "box_width", "box_height", "visible"),
     *("r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33", "aspect", "error", "instance"),
+    *("alternatives", "alternative_score", "alternative_models", "reason", "exif_focal_length"),
 )
 CSV_HEADER = ",".join(_COLUMNS) + "\n"
 
+_BOP_START = re.compile(r"scene_id,im_id,obj_id,|\d+,\d+,\d+,")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def csv_rows(result: Result) -> str:
     """Lines, with their ends, to go under `CSV_HEADER`: one for each detection, or one for a scene without any."""
-    scene = {"scene": result.scene, "scene_id": result.scene_id, "image_id": result.image_id, "error": result.error}
+    scene: dict[str, object] = {"scene": result.scene, "scene_id": result.scene_id, "image_id": result.image_id}
+    scene |= {"error": result.error, "reason": result.reason}
+    scene |= {"exif_focal_length": result.exif_camera and result.exif_camera.fx}
     rows = [scene | cells for cells in list(map(_cells, result.detections)) or [{}]]
     text = io.StringIO()
     # All text is quoted, so that a spreadsheet which splits at semicolons or tabs finds no cell inside it.
@@ -48,8 +56,45 @@ def bop_rows(result: Result) -> str:
             raise InputError(f"{result.scene}: BOP results need a translation, and so a camera and a mesh")
         seconds = -1 if result.seconds is None else round(result.seconds, 6)
         ids = f"{result.scene_id},{result.image_id},{number}"
-        lines.append(f"{ids},{detection.score},{_spaced(pose.rotation)},{_spaced(pose.translation)},{seconds}\n")
+        lines.append(
+            f"{ids},{_shared_score(detection)},{_spaced(pose.rotation)},{_spaced(pose.translation)},{seconds}\n"
+        )
     return "".join(lines)
+
+
+def is_bop_row(line: str) -> bool:
+    """Whether a line is BOP's header, or one of its rows: the toolkit does without the header."""
+    return bool(_BOP_START.match(line))
+
+
+def bop_results(lines: Iterable[tuple[int, str]]) -> list[Result]:
+    """A result for each image in the numbered lines of BOP's CSV, whose rows may come in any order."""
+    images: dict[tuple[int, int], Result] = {}
+    for number, line in lines:
+        if number > 1 or not line.startswith("scene_id"):
+            with Blame(f"line {number}", f"as {BOP_HEADER.strip()}"):
+                scene, image, model, score, turn, shift, time = line.split(",")
+                pose = Pose(np.array(turn.split(), float).reshape(3, 3), np.array(shift.split(), float).reshape(3))
+                key, found = (int(scene), int(image)), Detection(model_name(model), float(score), pose=pose)
+                seconds = float(time) if float(time) >= 0 else None
+            before = images.get(key) or Result("", scene_id=key[0], image_id=key[1], seconds=seconds)
+            images[key] = attrs.evolve(before, detections=(*before.detections, found))
+    return list(images.values())
+
+
+def _other_models(detection: Detection) -> dict[str, float]:
+    """The best score of each other model among the alternatives, which come best first."""
+    others: dict[str, float] = {}
+    for each in detection.alternatives:
+        if each.model != detection.model:
+            others.setdefault(each.model, each.score)
+    return others
+
+
+def _shared_score(detection: Detection) -> float:
+    """BOP has no place for alternatives, and would count further rows as further objects. Tied models share a score."""
+    rivals = sum(_other_models(detection).values())
+    return detection.score * detection.score / (detection.score + rivals) if rivals else detection.score
 
 
 def _spaced(values: Array) -> str:
@@ -63,7 +108,9 @@ def _cells(detection: Detection) -> dict[str, object]:
         for column, value in zip(_COLUMNS[_COLUMNS.index(first) :], () if values is None else values, strict=False):
             cells[column] = None if value is None else float(value)
 
-    cells["instance"] = detection.instance
+    cells["instance"], cells["alternatives"] = detection.instance, len(detection.alternatives)
+    cells["alternative_models"] = "; ".join(_other_models(detection))
+    put("alternative_score", [max((each.score for each in detection.alternatives), default=None)])
     put("score", [detection.score])
     put("box_x", detection.box)
     put("visible", [detection.visible])

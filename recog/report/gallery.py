@@ -109,7 +109,7 @@ def pictures(
             unread += [] if result.error else [str(error)]
         else:
             in_perspective = any(each.pose and each.pose.translation is not None for each in result.detections)
-            lacks_camera |= in_perspective and not scene.camera
+            lacks_camera |= in_perspective and not (scene.camera or result.exif_camera)
             picture = overlay(library, scene, result, size=_PICTURE_SIDE, thumbnail=True)
             picture.save(encoded := io.BytesIO(), "webp", **_WEBP)
             drawn.append(base64.b64encode(encoded.getvalue()).decode())

@@ -118,6 +118,7 @@ def with_legend(picture: Pen, closed_in: Window | None, result: Result, as_point
     unit, (height, width, _) = picture.unit, picture.pixels.shape
     row, full = round(_LEGEND_ROW * unit), max(width, _LEGEND_WIDTH)
     reason = "".join(f"; the closest miss was turned down: {trial.reason}" for trial in result.rejected[:1])
+    reason = f": {result.reason}" if result.reason else reason
     said = result.error or ("" if result.detections else f"Nothing known here{reason}")
     pen = Pen(np.empty((height + row * (2 if said else 1), full, 3), np.uint8), unit)
     pen.panel(0, 0, full, len(pen.pixels), PANEL)

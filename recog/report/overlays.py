@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+import attrs
 import cv2
 import numpy as np
 from PIL import Image
@@ -46,6 +47,7 @@ def overlay(
         raise InputError(f"size must be a number of pixels, not {size}")
     seen = as_scene(scene, camera)
     result = result if isinstance(result, Result) else Result(seen.name, tuple(result))
+    seen = seen if seen.camera else attrs.evolve(seen, camera=result.exif_camera)
     shown, is_miss = _shown(result), bool(result.rejected) and not result.detections
     projections = {each: projection_of(library, each, seen.camera) for each in shown}
     solids = [projection for projection in projections.values() if projection]

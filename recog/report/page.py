@@ -115,7 +115,7 @@ def _data(results: Sequence[Result], rows: Sequence[Sequence[gallery.Row]], draw
 
 def _remark(result: Result) -> str | None:
     if result.error or result.detections or not result.rejected:
-        return result.error
+        return result.error or result.reason
     miss = result.rejected[0]
     return f"Closest miss: {miss.detection.model}, {miss.detection.score:.2f}; {miss.reason}"
 

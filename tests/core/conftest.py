@@ -56,13 +56,14 @@ def folder(tmp_path, monkeypatch, clouds, library):
 
 @pytest.fixture(scope="session")
 def environment(tmp_path_factory):
-    """For processes in which the toy plugin is the only one installed."""
+    """For processes in which the toy plugin and the default scorer are the only ones installed."""
     site = tmp_path_factory.mktemp("site")
     (site / "spots-1.dist-info").mkdir()
     (site / "spots-1.dist-info/METADATA").write_text("Metadata-Version: 2.1\nName: spots\nVersion: 1\n")
     (site / "spots-1.dist-info/entry_points.txt").write_text("[recog]\nspots = spots_plugin\n")
-    others = ",".join(entry_points(group="recog").names)
-    return os.environ | {"PYTHONPATH": f"{site}{os.pathsep}{PLUGIN_FOLDER}", "RECOG_SKIP_PLUGINS": others}
+    others = ",".join(entry_points(group="recog").names - {"logistic"})
+    paths = filter(None, (str(site), str(PLUGIN_FOLDER), os.environ.get("PYTHONPATH")))
+    return os.environ | {"PYTHONPATH": os.pathsep.join(paths), "RECOG_SKIP_PLUGINS": others}
 
 
 @pytest.fixture

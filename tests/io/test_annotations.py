@@ -53,7 +53,7 @@ def test_a_category_s_number_names_bop_s_model_unless_a_model_has_that_name(coco
 def test_categories_that_name_no_model(coco, caplog):
     reading = Reading(categories=True)
     assert len(list(covered(scene_entries(coco("5", "nut")), reading, {"obj_000005"}))) == 1
-    assert caplog.messages == ["masks are passed over where their category names no model: 'nut'"]
+    assert caplog.messages == ["masks and boxes are passed over where their category names no model: 'nut'"]
     with pytest.raises(InputError, match="no category names a model of the library: '5', 'nut'"):
         list(covered(scene_entries(coco("5", "nut")), reading, {"bolt"}))
 

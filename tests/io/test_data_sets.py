@@ -71,7 +71,7 @@ def test_keypoints_that_were_not_placed_are_dropped(write):
 @pytest.mark.parametrize(
     ("annotation", "cause"),
     [
-        ({"bbox": [1, 2, 3, 4]}, "a box is not enough"),
+        ({"area": 12}, "no segmentation, no bbox and no keypoints"),
         ({"segmentation": {"size": [120, 160], "counts": [5, 10**12]}}, "do not add up"),
         ({"segmentation": {"size": [120, 160], "counts": [19_205, -5]}}, "do not add up"),
         ({"segmentation": {"size": [120, 160], "counts": "1é"}}, "string is damaged"),

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import numpy as np
@@ -116,4 +117,4 @@ def test_a_data_set_s_unusable_picture_is_an_error(load, save):
 def test_results_say_which_instance():
     result = Result("a.png", (Detection("a", 0.9, instance=0), Detection("b", 0.8)))
     assert [each.instance for each in parse_result(result_line(result)).detections] == [0, None]
-    assert [line.split(",")[-1] for line in (CSV_HEADER + csv_rows(result)).splitlines()] == ["instance", "0", '""']
+    assert [row["instance"] for row in csv.DictReader((CSV_HEADER + csv_rows(result)).splitlines())] == ["0", ""]
