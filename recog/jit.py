@@ -24,3 +24,8 @@ def kernel(function: Function) -> Function:
 def subkernel(function: Function) -> Function:
     """For a function that only kernels call: with no entry from Python, it compiles in much less time."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """For a small subkernel in an inner loop, where a call with arrays would cost more than the work."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))

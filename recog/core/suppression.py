@@ -68,7 +68,9 @@ def suppress(fits: Iterable[Fit]) -> list[Winner]:
             continue
         if support.sites is None:
             owners[support.source] = winner
-        elif winner.log_odds > 0 or support.source not in claims:  # of poor fits, only a source's best guess claims
+        elif (
+            winner.log_odds > 0 or fit.log_odds <= 0
+        ):  # one that its losses have made poor may rank below those to come
             claims[support.source].take(support.sites, len(winners))
             if winner.log_odds > 0 and support.hidden is not None:
                 claims[support.source].take(support.hidden, len(winners))

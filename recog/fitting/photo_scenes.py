@@ -14,9 +14,9 @@ from recog.arrays import Array
 from recog.geometry.camera import Camera
 from recog.geometry.mesh import Mesh
 from recog.geometry.pose import Pose
-from recog.geometry.raster import silhouette
 from recog.pictures import cropped
 from recog.scene import Region, Scene
+from recog.synth.colours import as_bytes, random_colour, smooth_noise
 from recog.synth.conditions import Conditions
 from recog.synth.objects import as_built, random_object
 from recog.synth.photographs import photograph
@@ -27,6 +27,10 @@ _SIZE = (480, 360)
 _CELLS = np.array([(130, 100), (350, 100), (130, 260), (350, 260)])  # an object lies about each
 _RADII = (24, 105)  # of an object, in pixels
 _STRETCH = (0.12, 0.3)  # how far a look-alike's proportions differ, as a log
+_SAME_COLOUR = 0.3  # the share of unknown objects that are painted like a known one
+_PAINTED = 0.4  # of objects without colours, the share that are given one
+_EXPOSURE = 0.25  # the deviation of log brightness between a model's colours and the picture's, beyond the lamps'
+_MOST_WAVER = 1.2  # pixels by which a poor segmenter's outline strays
 _LEAST_PIXELS = 120
 _SURFACE_POINTS, _TESTED_POINTS = 12_000, 120
 _POSE_ERROR, _SHAPE_ERROR = 0.3, 0.035  # in radii: where a pose's quality has fallen to 1 / e
@@ -41,12 +45,11 @@ class Objects:
 
     @classmethod
     def random(cls, count: int, rng: Generator) -> "Objects":
-        known, unknown = [random_object(f"known{k}", rng) for k in range(count)], []
+        known, unknown = [_object(f"known{k}", rng) for k in range(count)], []
         for k in range(max(count, 4)):
-            other, like = random_object("", rng), known[k % count]
-            if like.colours is not None and rng.random() < 0.5:
-                usual = np.median(like.colours, 0).astype(np.uint8)
-                other = attrs.evolve(other, colours=np.tile(usual, (len(other.vertices), 1)))
+            other, like = _object("", rng), known[k % count]
+            if like.colours is not None and rng.random() < _SAME_COLOUR:
+                other = _painted(other, np.median(like.colours, 0))
             unknown.append(other)
         stretch = np.exp(rng.uniform(*_STRETCH) * rng.permutation([-1, 0, 1]))
         return cls(known, [*unknown, attrs.evolve(known[0], name="", vertices=known[0].vertices * stretch)])
@@ -54,11 +57,11 @@ class Objects:
 
 @attrs.frozen(eq=False, slots=False)
 class Truth:
-    """What a mask shows. An unknown object's mesh has no name."""
+    """What a mask is of, and the pixels that truly show it. An unknown object's mesh has no name."""
 
     mesh: Mesh
     pose: Pose
-    visible: float
+    shown: Region
 
     def qualities(self, poses: list[Pose], camera: Camera | None) -> Array:
         """From 1 for poses that draw the true picture, to 0. One that differs by a symmetry is as good as the truth."""
@@ -94,20 +97,38 @@ def masked_photographs(
         meshes = [each[rng.integers(len(each))] for each in among]
         poses = [_pose(cell + rng.normal(0, 45, 2), camera, rng) for cell in _CELLS]
         hidden = np.where(rng.random(len(meshes)) < 0.5, 0, 0.75 * rng.random(len(meshes)) ** 1.3)
-        real = [as_built(mesh, rng) for mesh in meshes]
+        real = [as_built(as_built(mesh, rng), rng) if rng.random() < 0.5 else as_built(mesh, rng) for mesh in meshes]
         picture, instances = photograph(
             real, poses, _SIZE, camera, rng, neighbours=int(rng.integers(5)), hidden=hidden.tolist()
         )
+        picture = as_bytes(picture * np.exp(rng.normal(0, _EXPOSURE)).clip(0.5, 1.3))
         if rng.random() < 0.15:
             picture = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         regions: list[Region] = []
-        truths, is_rough = [], rng.random() < 0.85
+        truths, is_rough, waver = [], rng.random() < 0.88, rng.uniform(0, _MOST_WAVER)
         for k, (mesh, pose) in enumerate(zip(meshes, poses, strict=True)):
-            if (shown := np.count_nonzero(instances == k)) > _LEAST_PIXELS:
-                mask = rough_mask(instances, k, rng, picture) if is_rough else instances == k
+            if np.count_nonzero(instances == k) > _LEAST_PIXELS:
+                mask = _wavering(rough_mask(instances, k, rng, picture), waver, rng) if is_rough else instances == k
                 regions.append(attrs.evolve(cropped(mask, single=True)[0], instance=len(regions), rough=is_rough))
-                truths.append(Truth(mesh, pose, min(shown / silhouette(mesh, pose, _SIZE, camera).sum(), 1)))
+                truths.append(Truth(mesh, pose, cropped(instances == k)[0]))
         yield Scene("", _SIZE, tuple(regions), picture, camera=camera, masked=True), truths
+
+
+def _object(name: str, rng: Generator) -> Mesh:
+    mesh = random_object(name, rng)
+    return _painted(mesh, random_colour(rng)) if mesh.colours is None and rng.random() < _PAINTED else mesh
+
+
+def _painted(mesh: Mesh, colour: Array) -> Mesh:
+    return attrs.evolve(mesh, colours=np.tile(as_bytes(colour), (len(mesh.vertices), 1)))
+
+
+def _wavering(mask: Array, pixels: float, rng: Generator) -> Array:
+    """With its outline moved in and out by about so much, over lengths of one to several dozen pixels."""
+    inside, outside = (cv2.distanceTransform(each.astype(np.uint8), cv2.DIST_L2, 3) for each in (mask, ~mask))
+    depth = cv2.GaussianBlur(np.where(mask, inside - 0.5, 0.5 - outside).clip(-4, 4), (0, 0), 0.3 + pixels)
+    moved = depth + (pixels * smooth_noise(mask.shape, rng.uniform(8, 30), rng)).clip(-3, 3) > 0
+    return np.asarray(moved if moved.any() else mask)
 
 
 def _pose(pixel: Array, camera: Camera | None, rng: Generator) -> Pose:

@@ -12,7 +12,9 @@ from recog.fits import TIE
 from recog.fitting.photo_scenes import Objects, Truth, masked_photographs
 from recog.fitting.ranking import softmax_regression
 from recog.fitting.regression import logistic_regression
+from recog.geometry.viewport import Viewport
 from recog.library import Library
+from recog.models import ModelSet
 from recog.options import Options
 from recog.outlines.outline import Outline
 from recog.registry import Registry
@@ -28,9 +30,9 @@ SCENES = 900
 _LIBRARY_SIZES = (1, 3, 6, 6, 8)
 _SCENES_A_MODEL = 3
 _UNKNOWN = 0.45  # the share of objects; with those too hidden to find, about half of the best guesses are wrong
-_UNPAINTED = 0.25  # the share of libraries whose meshes lack the colours that the objects have
+_UNPAINTED = 0.2  # the share of libraries whose meshes lack the colours that the objects have
 _SCREENING_SHARE = 0.35  # of the libraries: each object gives that ranking hundreds of rivals, so it needs fewer
-_RIGHT = 0.4  # the quality from which a pose is right
+RIGHT = 0.4  # the quality from which a pose is right
 _FIRST_GUESS = Weights(0.0, {"contour_cost": -1.0, "slope_correlation": 2.0})
 _UNSURE = Weights(0.0, {})  # so that no search ends early
 
@@ -44,23 +46,13 @@ class Trial(NamedTuple):
     scenes: list[tuple[Scene, list[Truth]]]
 
 
-class Example(NamedTuple):
-    """The lists of rivals that one object's search ranked, by the name of the ranking."""
-
-    truth: Truth
-    lists: dict[str, list[Rivals]]
-
-
 def fit(seed: int, scenes: int) -> tuple[dict[str, Weights], dict[str, dict[str, int]]]:
     """The weights of each kind, and counts of what they were fitted on."""
-    trials = list(_trials(seed, scenes))
-    first = [
-        each for trial in trials[: round(_SCREENING_SHARE * len(trials)) + 1] for each in examples(trial, _FIRST_GUESS)
-    ]
-    screening = softmax_regression([rivals for each in first for rivals in each.lists[SCREENING]], ridge=5e-3)
-    ranked = [
-        _joined(each.lists[RANKING]) for trial in trials for each in examples(trial, screening) if each.lists[RANKING]
-    ]
+    trials = list(generated_trials(seed, scenes))
+    few = trials[: round(_SCREENING_SHARE * len(trials)) + 1]
+    first = [lists for trial in few for lists in _lists(trial, SCREENING, _FIRST_GUESS)]
+    screening = softmax_regression([rivals for lists in first for rivals in lists], ridge=5e-3)
+    ranked = [_joined(lists) for trial in trials for lists in _lists(trial, RANKING, screening) if lists]
     ranking = softmax_regression(ranked, ridge=5e-3)
     rows, right = zip(*(best_of(rivals, ranking) for rivals in ranked), strict=True)
     weights = {
@@ -77,11 +69,11 @@ def best_of(rivals: Rivals, ranking: Weights) -> tuple[dict[str, float], bool]:
     values, qualities = rivals
     merits = np.sum([weight * values[name] for name, weight in ranking.features.items()], 0)
     row = {name: float(each[merits.argmax()]) for name, each in values.items()}
-    return row | {BEHIND: 0.0}, bool(qualities[merits > merits.max() - TIE].max() > _RIGHT)
+    return row | {BEHIND: 0.0}, bool(qualities[merits > merits.max() - TIE].max() > RIGHT)
 
 
-def examples(trial: Trial, screening: Weights) -> Iterator[Example]:
-    """Searches with both rankings made by `screening`."""
+def _lists(trial: Trial, wanted: str, screening: Weights) -> Iterator[list[Rivals]]:
+    """For each object, the lists of rivals that one of the rankings meets, where `screening` makes both."""
     models, options = trial.library.shelves["silhouettes"], Options()
     usual = Stages.of(models, options).photographs
     recorder = _Recorder(models, usual.pruner, usual.viewer, lambda name: _UNSURE if name == MASKED else screening)
@@ -91,15 +83,18 @@ def examples(trial: Trial, screening: Weights) -> Iterator[Example]:
         run(SilhouetteSearch(stages, schedule), scene)
         for ranking, region in schedule.rankings:
             assert region.instance is not None
-            example = Example(truths[region.instance], {SCREENING: [], RANKING: []})
-            for name, values, numbers, poses in recorder.seen.pop(ranking.outline, ()):
-                qualities, own = np.zeros(len(poses)), np.array(models.names)[numbers] == example.truth.mesh.name
-                if own.any():
-                    ball = trial.library[example.truth.mesh.name].arrays["ball"][0]
-                    placed = [ranking.outline.viewport.pose(pose, ball) for pose in poses[own]]
-                    qualities[own] = example.truth.qualities(placed, scene.camera)
-                example.lists[name].append((values, qualities))
-            yield example
+            seen = [each[1:] for each in recorder.seen.pop(ranking.outline, ()) if each[0] == wanted]
+            truth, viewport = truths[region.instance], ranking.outline.viewport
+            yield [(values, qualities(truth, models, numbers, poses, viewport)) for values, numbers, poses in seen]
+
+
+def qualities(truth: Truth, models: ModelSet, numbers: Array, poses: Array, viewport: Viewport) -> Array:
+    """Of rows of poses, each for a model."""
+    found, own = np.zeros(len(poses)), np.array(models.names)[numbers] == truth.mesh.name
+    if own.any():
+        ball = models[int(numbers[own][0])].arrays["ball"][0]
+        found[own] = truth.qualities([viewport.pose(pose, ball) for pose in poses[own]], viewport.camera)
+    return found
 
 
 def run(search: SilhouetteSearch, scene: Scene) -> None:
@@ -108,7 +103,7 @@ def run(search: SilhouetteSearch, scene: Scene) -> None:
     Loop("silhouettes", stages.models, _Given(search), estimators, stages.options).search(scene, Outcome())
 
 
-def _trials(seed: int, scenes: int) -> Iterator[Trial]:
+def generated_trials(seed: int, scenes: int) -> Iterator[Trial]:
     number = 0
     while scenes > 0:
         rng = np.random.default_rng([seed, number := number + 1])

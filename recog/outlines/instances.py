@@ -1,10 +1,12 @@
-"""The outline of pixels that are known to be one object."""
+"""From pixels that are known to be one object to their outline, and back."""
 
+import cv2
 import numpy as np
 
 from recog.geometry.camera import Camera
 from recog.outlines.outline import Outline
 from recog.outlines.pieces import LEAST_AREA, Pieces
+from recog.outlines.touching import split
 from recog.scene import Region
 
 Placement = tuple[tuple[float, float], tuple[float, float]]  # a shrunk part's first corner, and its pixel's size
@@ -29,3 +31,17 @@ def instance_outline(
         return None
     outline = Outline.of(points, starts, camera, framed if framed.any() else None)
     return outline if outline.is_shape else None
+
+
+def pixels_inside(outline: Outline, size: tuple[int, int]) -> Region:
+    """Within a picture of this size."""
+    points = np.rint(outline.viewport.pixels(outline.points).clip(0, size)).astype(np.int32)
+    x, y, width, height = cv2.boundingRect(points)
+    loops = np.split(points, outline.starts[1:-1])
+    return Region(cv2.fillPoly(np.zeros((height, width), np.uint8), loops, 1, offset=(-x, -y)).view(bool), x, y)
+
+
+def overlap(first: Region, second: Region) -> float:
+    """Intersection over union."""
+    shared = np.count_nonzero(split(first, second)[0].mask)
+    return float(shared / (np.count_nonzero(first.mask) + np.count_nonzero(second.mask) - shared + 1e-9))

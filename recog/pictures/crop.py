@@ -10,13 +10,14 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.geometry.viewport import Viewport
-from recog.jit import kernel, subkernel
+from recog.jit import inlined, kernel
 from recog.outlines.outline import Outline
 from recog.pictures.colour import colour_channels
 from recog.scene import Region
 
 f32 = np.float32
 Grid = tuple[float, float, float]  # the scene coordinates of the first pixel, and the pixels for each scene unit
+Place = tuple[np.uint32, np.uint32, np.float32, np.float32]  # a pixel's row and column, and the shares of the next ones
 
 # Channels of `Crop.cover`, each from 0 to 1: the object's own mask; outside the picture; another mask; and how likely
 # a pixel is the object's, by its colour alone.
@@ -79,12 +80,14 @@ class Crop:
     def cover(self) -> Array:
         """What lies at each pixel (h, w, 4)."""
         own = cv2.GaussianBlur(self.own.astype(f32), (3, 3), 0)
-        return np.dstack([np.minimum(2 * own, 1), self.outside, self.other, self._likelihood()]).astype(f32)
+        return cv2.merge([np.minimum(2 * own, 1), self.outside.astype(f32), self.other.astype(f32), self._likelihood()])
 
     @cached_property
     def edges(self) -> Array:
         """The edge tensor (h, w, 3) of the whole crop."""
-        return _edge_tensors(cv2.GaussianBlur(self.colours, (0, 0), 0.7), _EDGE_CONTRAST)
+        tensors = np.zeros_like(self.colours)
+        _edge_tensors(cv2.GaussianBlur(self.colours, (0, 0), 0.7), _EDGE_CONTRAST, tensors, 0)
+        return tensors
 
     @cached_property
     def inner_edges(self) -> Array:
@@ -105,14 +108,14 @@ class Crop:
         return self._interiors[level]
 
     def _interior(self, blur: float) -> Array:
-        core = self.own.astype(f32)[..., None]
-        blurred = cv2.GaussianBlur(np.dstack([self.colours * core, core]), (0, 0), blur)
-        colours = blurred[..., :3] / (blurred[..., 3:] + f32(1e-6))
-        slopes = [cv2.Sobel(colours[..., 0], -1, dx, 1 - dx, ksize=1, scale=self.grid[2] / 2) for dx in (1, 0)]
-        inner = core[..., 0] * blurred[..., 3]
-        usual = np.sqrt(np.median((slopes[0] ** 2 + slopes[1] ** 2)[self.own > 0])) if self.own.any() else 0
-        tensors = _edge_tensors(colours, 1.5 * usual / self.grid[2] + _NOISE_SLOPE / blur)
-        return np.dstack([colours, *slopes, inner, tensors])
+        interior, usual = _unblended(cv2.GaussianBlur(self._own_colours, (0, 0), blur), self.own, self.grid[2])
+        _edge_tensors(interior, 1.5 * usual / self.grid[2] + _NOISE_SLOPE / blur, interior, TENSOR)
+        return interior
+
+    @cached_property
+    def _own_colours(self) -> Array:
+        """Colours and a 1 inside the mask, and zeros outside (h, w, 4)."""
+        return cv2.copyTo(cv2.merge([self.colours, self.own.astype(f32)]), self.own)
 
     def _likelihood(self) -> Array:
         """By histograms of the colours inside the mask and outside it."""
@@ -140,22 +143,42 @@ def _places(viewport: Viewport, low: Array, nodes: Array, resolution: float) -> 
 
 def _resampled(photograph: Array, places: Array, shrink: float) -> Array:
     """Only the part that is needed is averaged down, so that the cost does not follow the picture's size."""
-    size, flat = np.array(photograph.shape[1::-1]), places.reshape(-1, 2)[:: _NODE_STEP - 1]
+    size, flat = np.array(photograph.shape[1::-1]), places[::_NODE_STEP, ::_NODE_STEP].reshape(-1, 2)
     factor = max(round(shrink), 1)
-    start = (flat.min(0) - _NODE_STEP * factor).clip(0, size - 1).astype(int)
-    end = (flat.max(0) + _NODE_STEP * factor).clip(start + 1, size).astype(int)
+    start = (flat.min(0) - 2 * _NODE_STEP * factor).clip(0, size - 1).astype(int)
+    end = (flat.max(0) + 2 * _NODE_STEP * factor).clip(start + 1, size).astype(int)
     part = photograph[start[1] : end[1], start[0] : end[0]]
     smaller = np.maximum((end - start) // factor, 1)
     part = cv2.resize(part, smaller.tolist(), interpolation=cv2.INTER_AREA)
-    places = ((places - start + 0.5) * (smaller / (end - start)) - 0.5).astype(f32)
+    gains = smaller / (end - start)
+    places = cv2.transform(places, np.c_[np.diag(gains), (0.5 - start) * gains - 0.5])
     return cv2.remap(part, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 @kernel
-def _edge_tensors(colours: Array, contrast: float) -> Array:
-    """For each pixel, the strength s of its edge, from 0 to 1, and s cos 2a and s sin 2a of its normal's angle a."""
+def _unblended(blurred: Array, own: Array, resolution: float) -> tuple[Array, float]:
+    """`Crop.interior` without its tensors, from blurred `_own_colours`; and the usual slope inside the mask."""
+    height, width = own.shape
+    interior, logs, count = np.zeros((height, width, INTERIOR_CHANNELS), f32), 0.0, 1e-9
+    for y in range(height):
+        for x in range(width):
+            for channel in range(3):
+                interior[y, x, channel] = blurred[y, x, channel] / (blurred[y, x, 3] + f32(1e-6))
+            interior[y, x, INNER] = own[y, x] * blurred[y, x, 3]
+    for y in range(1, height - 1):
+        for x in range(1, width - 1):
+            dx = (interior[y, x + 1, BRIGHTNESS] - interior[y, x - 1, BRIGHTNESS]) * f32(resolution / 2)
+            dy = (interior[y + 1, x, BRIGHTNESS] - interior[y - 1, x, BRIGHTNESS]) * f32(resolution / 2)
+            interior[y, x, SLOPE_X], interior[y, x, SLOPE_Y] = dx, dy
+            if own[y, x] and (x + y) % 4 == 0:
+                logs, count = logs + np.log(dx * dx + dy * dy + f32(1e-6)), count + 1
+    return interior, np.exp(logs / count / 2)
+
+
+@kernel
+def _edge_tensors(colours: Array, contrast: float, out: Array, first: int) -> None:
+    """Write three channels: the strength s of each pixel's edge, 0 to 1, and s cos 2a and s sin 2a of its normal."""
     height, width, _ = colours.shape
-    tensors = np.zeros((height, width, 3), f32)
     for y in range(1, height - 1):
         for x in range(1, width - 1):
             xx = xy = yy = f32(0)
@@ -165,25 +188,31 @@ def _edge_tensors(colours: Array, contrast: float) -> Array:
                 dy = gain * (colours[y + 1, x, channel] - colours[y - 1, x, channel])
                 xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
             unit = f32(1) / (xx + yy + f32(contrast * contrast))
-            tensors[y, x, 0], tensors[y, x, 1], tensors[y, x, 2] = (
-                (xx + yy) * unit,
-                (xx - yy) * unit,
-                f32(2) * xy * unit,
-            )
-    return tensors
+            out[y, x, first], out[y, x, first + 1] = (xx + yy) * unit, (xx - yy) * unit
+            out[y, x, first + 2] = f32(2) * xy * unit
 
 
-@subkernel
-def sample(picture: Array, grid: Grid, u: float, v: float, out: Array) -> None:
-    """Interpolate the channels of a crop's `picture` at scene coordinates, into `out`. Its border goes on for ever."""
-    height, width, channels = picture.shape
+@inlined
+def locate(picture: Array, grid: Grid, u: float, v: float) -> Place:
+    """Where scene coordinates lie in one of a crop's pictures, whose border goes on for ever."""
     x, y = (f32(u) - f32(grid[0])) * f32(grid[2]), (f32(v) - f32(grid[1])) * f32(grid[2])
-    x = min(x, f32(width - 1.001)) if x > 0 else f32(0)
-    y = min(y, f32(height - 1.001)) if y > 0 else f32(0)
-    column, row = np.uint32(x), np.uint32(y)
-    x, y = x - f32(column), y - f32(row)
+    x = min(x, f32(picture.shape[1]) - f32(1.001)) if x > 0 else f32(0)
+    y = min(y, f32(picture.shape[0]) - f32(1.001)) if y > 0 else f32(0)
+    row, column = np.uint32(y), np.uint32(x)
+    return row, column, y - f32(row), x - f32(column)
+
+
+@inlined
+def sample(picture: Array, place: Place, channel: int) -> float:
+    """One channel there, interpolated."""
+    row, column, y, x = place
     right, below = column + np.uint32(1), row + np.uint32(1)
-    for channel in range(channels):
-        upper = picture[row, column, channel] + x * (picture[row, right, channel] - picture[row, column, channel])
-        lower = picture[below, column, channel] + x * (picture[below, right, channel] - picture[below, column, channel])
-        out[channel] = upper + y * (lower - upper)
+    upper = picture[row, column, channel] + x * (picture[row, right, channel] - picture[row, column, channel])
+    lower = picture[below, column, channel] + x * (picture[below, right, channel] - picture[below, column, channel])
+    return upper + y * (lower - upper)  # type: ignore[no-any-return]
+
+
+@inlined
+def edge_along(tensors: Array, place: Place, nx: float, ny: float) -> float:
+    """From 1 for a strong edge with this normal, through 0 for none, to -1 for one across it."""
+    return (nx * nx - ny * ny) * sample(tensors, place, 1) + (nx + nx) * ny * sample(tensors, place, 2)

@@ -10,9 +10,9 @@ import attrs
 import numpy as np
 
 from recog.arrays import Array
-from recog.jit import kernel, subkernel
-from recog.pictures.crop import LIKELY, OUTSIDE, Crop, Grid, sample
-from recog.refine.gauss_newton import ALONG_X, ALONG_Y, BY_DILATION, RESIDUAL, TERM_ROWS, U, V, accumulate, project
+from recog.jit import inlined, kernel
+from recog.pictures.crop import LIKELY, OUTSIDE, Crop, Grid, edge_along, locate, sample
+from recog.refine.gauss_newton import ALONG_X, ALONG_Y, RESIDUAL, TERM_ROWS, U, V, accumulate, project
 from recog.render.contours import NX, NY, WEIGHT
 from recog.render.views import View
 
@@ -76,22 +76,20 @@ def _add_lines(
     system: Array,
 ) -> float:
     count = points.shape[1]
-    work, odds, at = np.zeros((TERM_ROWS, count), f32), np.empty(_PLACES, f32), np.empty(4, f32)
+    work, odds = np.zeros((TERM_ROWS, count), f32), np.empty(_PLACES, f32)
     a, b, d, e = project(points, count, base, pose, spread, work)
     cost = 0.0
     for k in range(count):
         u, v = work[U, k], work[V, k]
         nx, ny = a * points[NX, k] + b * points[NY, k], d * points[NX, k] + e * points[NY, k]
-        sample(nearness, grid, u, v, at)
-        seen = 1 / (1 + (at[0] / _NEAR_MASK) ** 4)
-        sample(cover, grid, u, v, at)
-        seen *= 1 - at[OUTSIDE]
+        here = locate(cover, grid, u, v)
+        seen = (1 - sample(cover, here, OUTSIDE)) / (1 + (sample(nearness, here, 0) / _NEAR_MASK) ** 4)
         if seen < 0.02:
             continue
         if by_colour:
-            found = _colour_odds(cover, grid, u, v, nx * step, ny * step, at, odds)
+            found = _colour_odds(cover, grid, u, v, nx * step, ny * step, odds)
         else:
-            found = _edge_odds(edges, grid, u, v, nx, ny, step, at, odds)
+            found = _edge_odds(edges, grid, u, v, nx, ny, step, odds)
         total, mean, square = 1e-12, 0.0, 0.0
         for place in range(_PLACES):
             offset = place - _MIDDLE
@@ -101,7 +99,6 @@ def _add_lines(
         variance = square / total - mean * mean + _LEAST_VARIANCE
         root = np.sqrt(weight * points[WEIGHT, k] * seen * found / (variance * step))
         work[ALONG_X, k], work[ALONG_Y, k], work[RESIDUAL, k] = root * nx, root * ny, -root * mean * step
-        work[BY_DILATION, k] = 0
         cost += work[RESIDUAL, k] ** 2 / 2
     accumulate(work, count, spread, system)
     return cost
@@ -110,28 +107,26 @@ def _add_lines(
 _NEARBY = np.exp(-0.5 * ((np.arange(_PLACES) - _MIDDLE) / (_MIDDLE / 2)) ** 2).astype(f32)
 
 
-@subkernel
-def _edge_odds(
-    edges: Array, grid: Grid, u: float, v: float, nx: float, ny: float, step: float, at: Array, odds: Array
-) -> float:
+@inlined
+def _edge_odds(edges: Array, grid: Grid, u: float, v: float, nx: float, ny: float, step: float, odds: Array) -> float:
     """Weigh each place by the edge there that runs the right way. Returns how surely the line crosses any."""
-    cos, sin, best = nx * nx - ny * ny, 2 * nx * ny, 0.0
+    best = 0.0
     for place in range(_PLACES):
-        sample(edges, grid, u + (place - _MIDDLE) * step * nx, v + (place - _MIDDLE) * step * ny, at)
-        aligned = max(cos * at[1] + sin * at[2], 0)
-        slope = aligned * aligned / (at[0] * (1.02 - at[0]) + 1e-6)  # squared; the tensor's strength levels off
+        there = locate(edges, grid, u + (place - _MIDDLE) * step * nx, v + (place - _MIDDLE) * step * ny)
+        aligned, strength = max(edge_along(edges, there, nx, ny), 0), sample(edges, there, 0)
+        slope = aligned * aligned / (strength * (1.02 - strength) + 1e-6)  # squared; the tensor's strength levels off
         odds[place] = slope * slope
         best = max(best, aligned * _NEARBY[place])
     return best / (best + _NO_EDGE)
 
 
-@subkernel
-def _colour_odds(cover: Array, grid: Grid, u: float, v: float, dx: float, dy: float, at: Array, odds: Array) -> float:
+@inlined
+def _colour_odds(cover: Array, grid: Grid, u: float, v: float, dx: float, dy: float, odds: Array) -> float:
     """Weigh each place by how well the object's colours end there. Returns how surely they end at all."""
     product, best = 1.0, 0.0
     for place in range(_PLACES):
-        sample(cover, grid, u + (place - _MIDDLE) * dx, v + (place - _MIDDLE) * dy, at)
-        own = 0.5 + (at[LIKELY] - 0.5) * (2 * _COLOUR_TRUST - 1)
+        there = locate(cover, grid, u + (place - _MIDDLE) * dx, v + (place - _MIDDLE) * dy)
+        own = 0.5 + (sample(cover, there, LIKELY) - 0.5) * (2 * _COLOUR_TRUST - 1)
         half = np.sqrt(own / (1 - own))
         odds[place] = product * half
         product *= half * half

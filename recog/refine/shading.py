@@ -12,7 +12,18 @@ import numpy as np
 from recog.arrays import Array
 from recog.geometry.rows import SCALE
 from recog.jit import kernel, subkernel
-from recog.pictures.crop import BRIGHTNESS, INNER, INTERIOR_CHANNELS, SLOPE_X, SLOPE_Y, TENSOR, Crop, Grid, sample
+from recog.pictures.crop import (
+    BRIGHTNESS,
+    INNER,
+    INTERIOR_CHANNELS,
+    SLOPE_X,
+    SLOPE_Y,
+    TENSOR,
+    Crop,
+    Grid,
+    locate,
+    sample,
+)
 from recog.refine.gauss_newton import ALONG_X, ALONG_Y, RESIDUAL, TERM_ROWS, U, V, accumulate, project
 from recog.render.appearance import CUES, SLOPES_X, SLOPES_Y, VALUES
 from recog.render.views import BLUR, View
@@ -52,12 +63,12 @@ def fit_light(
     samples: Array, base: Array, pose: Array, interior: Array, grid: Grid, spread: float, blur: float, work: Array
 ) -> tuple[Array, tuple[float, ...]]:
     """Fill in `work` (ROWS, n). Returns each cue's weight, and what `project` does."""
-    count, at = samples.shape[1], np.empty(INTERIOR_CHANNELS, f32)
+    count = samples.shape[1]
     turn = a, b, d, e = project(samples, count, base, pose, spread, work)
     for k in range(count):
-        sample(interior, grid, work[U, k], work[V, k], at)
+        place = locate(interior, grid, work[U, k], work[V, k])
         for channel in range(INTERIOR_CHANNELS):
-            work[SEEN + channel, k] = at[channel]
+            work[SEEN + channel, k] = sample(interior, place, channel)
     weights, length = work[SEEN + INNER], f32(blur / pose[SCALE])
     columns, total = np.empty((CUES + 1, 3, count), f32), f32(1e-6)  # values, then slopes in the view's frame
     for k in range(count):

@@ -8,10 +8,10 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.geometry.rows import SCALE
-from recog.jit import kernel, subkernel
+from recog.jit import inlined, kernel
 from recog.outlines.outline import Outline
 from recog.outlines.tracing import loop_moments
-from recog.pictures.crop import LIKELY, OTHER, OUTSIDE, OWN, Crop, Grid, sample
+from recog.pictures.crop import LIKELY, OTHER, OUTSIDE, OWN, Crop, Grid, edge_along, locate, sample
 from recog.refine.contour import DISTANCE, MODEL_NX, MODEL_NY, SCENE_NX, SCENE_NY, Loss, match_contour, workspace
 from recog.refine.gauss_newton import MAGNIFIED, TERM_ROWS, U, V, project
 from recog.refine.shading import ROWS, fit_light
@@ -119,16 +119,17 @@ def _surface(
     cell: float,
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """The fields of `Areas` and of `Interior`."""
-    work, at = np.empty((ROWS, samples.shape[1]), f32), np.empty(4, f32)
+    work = np.empty((ROWS, samples.shape[1]), f32)
     light, turn = fit_light(samples, base, pose, interior, grid, spread, blur, work)
     whole = inside = outside = behind = alike = 0.0
     for k in range(samples.shape[1]):
-        sample(cover, grid, work[U, k], work[V, k], at)
+        place = locate(cover, grid, work[U, k], work[V, k])
         size = cell * (pose[SCALE] * work[MAGNIFIED, k]) ** 2
-        shown = size * (1 - at[OUTSIDE])
-        whole, inside, outside = whole + size, inside + shown * at[OWN], outside + size - shown
-        behind += shown * (1 - at[OWN]) * at[OTHER]
-        alike += shown * (1 - at[OWN]) * (1 - at[OTHER]) * at[LIKELY]
+        shown = size * (1 - sample(cover, place, OUTSIDE))
+        own, other = sample(cover, place, OWN), sample(cover, place, OTHER)
+        whole, inside, outside = whole + size, inside + shown * own, outside + size - shown
+        behind += shown * (1 - own) * other
+        alike += shown * (1 - own) * (1 - other) * sample(cover, place, LIKELY)
     return (whole, inside, outside, behind, alike), compare_interior(samples, work, light, turn, blur / pose[SCALE])
 
 
@@ -150,7 +151,7 @@ def _outlines(
     count, points = contour.shape[1], scene.shape[1]
     if not count:
         return loss.extra / pixel, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-    work, at = workspace(count + points), np.empty(4, f32)
+    work = workspace(count + points)
     cost = match_contour(contour, base, scene, pose, spread, loss, work, np.empty(count + points, np.int32))
     tight = near = parallel = on_hull = 0.0
     for k in range(count, count + points):
@@ -162,10 +163,10 @@ def _outlines(
         on_hull += facing * _within(distance, _NEAR) * convex[k - count]
     total, followed, visible, covered, edges, hidden_edges = 1e-6, 0.0, 0.0, 0.0, 0.0, 0.0
     for k in range(count):
-        sample(cover, grid, work[U, k], work[V, k], at)
-        weight, distance = contour[WEIGHT, k] * (1 - at[OUTSIDE]), work[DISTANCE, k] / pixel
-        seen, own, other = _within(distance, _LOOSE), at[OWN], at[OTHER]
-        edge = _edge_along(tensors, grid, work[U, k], work[V, k], work[MODEL_NX, k], work[MODEL_NY, k], at)
+        place = locate(cover, grid, work[U, k], work[V, k])
+        weight, distance = contour[WEIGHT, k] * (1 - sample(cover, place, OUTSIDE)), work[DISTANCE, k] / pixel
+        seen, own, other = _within(distance, _LOOSE), sample(cover, place, OWN), sample(cover, place, OTHER)
+        edge = edge_along(tensors, place, work[MODEL_NX, k], work[MODEL_NY, k])
         total, followed = total + weight, followed + weight / (1 + (distance / _TIGHT) ** 2)
         visible, covered = visible + weight * seen, covered + weight * (1 - seen) * own
         edges, hidden_edges = edges + weight * seen * edge, hidden_edges + weight * (1 - seen) * (1 - other) * edge
@@ -177,25 +178,18 @@ def _outlines(
 def _inner_edges(
     points: Array, base: Array, pose: Array, spread: float, grid: Grid, cover: Array, tensors: Array
 ) -> tuple[float, float]:
-    work, at = np.empty((TERM_ROWS, points.shape[1]), f32), np.empty(4, f32)
+    work = np.empty((TERM_ROWS, points.shape[1]), f32)
     a, b, d, e = project(points, points.shape[1], base, pose, spread, work)
     found = length = 0.0
     for k in range(points.shape[1]):
-        sample(cover, grid, work[U, k], work[V, k], at)
-        weight, nx, ny = points[WEIGHT, k] * at[OWN], points[NX, k], points[NY, k]
-        found += weight * _edge_along(tensors, grid, work[U, k], work[V, k], a * nx + b * ny, d * nx + e * ny, at)
+        place = locate(cover, grid, work[U, k], work[V, k])
+        weight, nx, ny = points[WEIGHT, k] * sample(cover, place, OWN), points[NX, k], points[NY, k]
+        found += weight * edge_along(tensors, place, a * nx + b * ny, d * nx + e * ny)
         length += weight
     return found, length
 
 
-@subkernel
+@inlined
 def _within(distance: float, reach: float) -> float:
     """A soft test: 1 well within reach, and 0 well beyond."""
     return 1 / (1 + (distance / reach) ** 4)
-
-
-@subkernel
-def _edge_along(tensors: Array, grid: Grid, u: float, v: float, nx: float, ny: float, at: Array) -> float:
-    """From 1 for a strong edge with this normal, through 0 for none, to -1 for one across it."""
-    sample(tensors, grid, u, v, at)
-    return float((nx * nx - ny * ny) * at[1] + 2 * nx * ny * at[2])

@@ -171,6 +171,13 @@ def colours_compared(c: Comparison) -> Array:
 
 
 @_feature
+def shared_hue(c: Comparison) -> Array:
+    """A vivid colour that agrees says more than a grey that does."""
+    vividness = np.tanh(4 * np.hypot(c.interior.model_red, c.interior.model_blue))
+    return np.asarray(c.in_colour * vividness * np.exp(-colour_difference(c)))
+
+
+@_feature
 def smallness(c: Comparison) -> Array:
     """A mask of few pixels suits many models. This falls to 0 at some thousands."""
     return np.full(len(c.coloured), np.log1p(600 * c.pixel**2 / c.mask_area))

@@ -11,7 +11,7 @@ from recog.errors import InputError
 from recog.fits import Fit, Support
 from recog.geometry.pose import Pose, rotation_angle
 from recog.outlines import touching
-from recog.outlines.instances import instance_outline
+from recog.outlines.instances import instance_outline, overlap, pixels_inside
 from recog.outlines.outline import Outline
 from recog.pictures import cropped
 from recog.results import Detection
@@ -46,8 +46,10 @@ def refined_fits(scene: Scene, stages: Stages, number: int, start: Detection) ->
     photographed = scene.photograph is not None and is_mesh(model)
     if photographed and not regions:
         return _on_photograph(scene, stages, number, start, drawn)
-    region, part = _region_under(drawn, regions, start.instance, scene.size or _VAST)
-    if not region or not part or not (outline := instance_outline(part, scene.size, scene.camera)):
+    if not (under := _region_under(drawn, regions, start.instance, scene.size or _VAST)):
+        return []
+    region, part = under
+    if not (outline := instance_outline(part, scene.size, scene.camera)):
         return []
     starts = _starts(stages, number, start, outline)
     if photographed:
@@ -103,18 +105,17 @@ def _nearest(fits: list[Fit], start: Pose, support: Support | None) -> list[Fit]
 
 def _region_under(
     drawn: Outline, regions: Sequence[Region], instance: int | None, size: tuple[int, int]
-) -> tuple[Region | None, Region | None]:
+) -> tuple[Region, Region] | None:
     """The mask that a silhouette covers most of, and those of its pieces that are one object."""
-    model = _pixels_inside(drawn, size)
+    model = pixels_inside(drawn, size)
     named = [region for region in regions if instance is not None and region.instance == instance]
-    best, most = (None, None), 0.0  # type: tuple[tuple[Region | None, Region | None], float]
-    for region in named or regions:
-        part = region if region.single else _pieces_under(region, model)
-        if part:
-            shared = touching.split(part, model)[0].mask.sum()
-            if (overlap := shared / (part.mask.sum() + model.mask.sum() - shared)) > most:
-                best, most = (region, part), overlap
-    return best
+    parts = [
+        (region, part)
+        for region in named or regions
+        if (part := region if region.single else _pieces_under(region, model))
+    ]
+    best = max(parts, key=lambda each: overlap(each[1], model), default=None)
+    return best if best and overlap(best[1], model) else None
 
 
 def _pieces_under(region: Region, model: Region) -> Region | None:
@@ -123,11 +124,3 @@ def _pieces_under(region: Region, model: Region) -> Region | None:
     shared = np.bincount(labels[touching.split(region, model)[0].mask], minlength=count)
     kept = (shared > _ON_MODEL * np.bincount(labels.ravel())) | (shared == shared.max())
     return cropped(kept[labels], region.x, region.y)[0] if shared.any() else None
-
-
-def _pixels_inside(outline: Outline, size: tuple[int, int]) -> Region:
-    """Within a picture of this size."""
-    points = np.rint(outline.viewport.pixels(outline.points).clip(0, size)).astype(np.int32)
-    x, y, width, height = cv2.boundingRect(points)
-    loops = np.split(points, outline.starts[1:-1])
-    return Region(cv2.fillPoly(np.zeros((height, width), np.uint8), loops, 1, offset=(-x, -y)).view(bool), x, y)

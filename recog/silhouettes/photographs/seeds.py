@@ -27,7 +27,7 @@ class Quota(NamedTuple):
 
 def free_quotas(window: Window, stages: Stages) -> Iterator[Quota]:
     """For any model, by objectness; and for each with colours, some more that have those."""
-    yield Quota(None, window.objectness, 70, 14)
+    yield Quota(None, window.objectness, 60, 14)
     coloured = [model for model in stages.meshes.tolist() if "colours" in stages.models[model].arrays]
     for model in coloured if len(coloured) <= _MOST_COLOURED else ():
         yield Quota(np.array([model]), _priority(window, model, stages), 10, 1)

@@ -31,8 +31,9 @@ from recog.silhouettes.verification import Alignment, exact_loss
 
 _TRUNCATION = Truncation(1.0, 1.0, 1.0, 6.0)  # in noise scales: a mask may be wrong in any way, but seldom adds much
 _SAME_BASIN = 8.0  # degrees: of poses this close, refinement needs only one
+_FIRST_MARGIN, _SECOND_MARGIN = 14.0, 8.0  # of merit: refinement seldom makes up for more
 _COARSE_DRAWINGS, _COARSE_STEPS = 2, 2
-_REACHES, _STEPS = (5.0, 3.0), 4  # for each drawing, how many pixels away an edge is looked for; and its steps
+_REACHES, _STEPS = (5.0, 3.0), 3  # for each drawing, how many pixels away an edge is looked for; and its steps
 _OUTER_EDGES, _INNER_EDGES, _REGIONS, _SHADING = 0.5, 0.3, 0.5, 2.0  # weights of the terms, beside the mask's 1
 _ROUGH_COST = 0.2  # in noise scales: a mask that fits better than a segmenter's does counts for more
 _DILATION = 1.0  # the photograph shows the true edge, so a mask's own error is held fairly firmly
@@ -73,11 +74,11 @@ class PhotoVerifier:
         poses[:, rows.DILATION], spread = 0, outline.viewport.spread
         if not stage.refined:
             return self._ranked(SCREENING, starts, poses, self.viewer.coarse(models, poses, spread), outline, crop)
-        which = self._screened(models, poses, outline, crop, stage.screened, ())
+        which = self._screened(models, poses, outline, crop, stage.screened, _FIRST_MARGIN, ())
         models, poses = models[which], poses[which]
         for _ in range(_COARSE_DRAWINGS):
             self._minimise(poses, self.viewer.coarse(models, poses, spread), outline, crop, None, _COARSE_STEPS)
-        kept = self._screened(models, poses, outline, crop, stage.refined, known)
+        kept = self._screened(models, poses, outline, crop, stage.refined, _SECOND_MARGIN, known)
         return self._refined([starts[k] for k in which[kept]], poses[kept], outline, crop)
 
     def carried(self, matches: Sequence[Match], viewport: Viewport, outline: Outline, crop: Crop) -> list[Match]:
@@ -128,20 +129,26 @@ class PhotoVerifier:
         ]
 
     def _screened(
-        self, models: Array, poses: Array, outline: Outline, crop: Crop, most: int, known: Sequence[Match]
+        self,
+        models: Array,
+        poses: Array,
+        outline: Outline,
+        crop: Crop,
+        most: int,
+        margin: float,
+        known: Sequence[Match],
     ) -> Array:
-        """The rows of the best distinct poses."""
+        """The rows of the best distinct poses, within a margin of the best of them and of the `known` matches."""
+        skipped = len(known)
+        if known:
+            models, poses = np.r_[[each.model for each in known], models], np.r_[[each.pose for each in known], poses]
         views = self.viewer.coarse(models, poses, outline.viewport.spread)
         values = features(compare(views, poses, outline, crop, exact_loss(outline, _TRUNCATION)))
-        best = rows.distinct(
-            models, poses, np.argsort(-self.merits(SCREENING, values, models, poses, outline)), _SAME_BASIN, most
-        )
-        if not known:
-            return best
-        models, poses = np.r_[[each.model for each in known], models], np.r_[[each.pose for each in known], poses]
-        order = np.r_[: len(known), best + len(known)]
-        fresh = rows.distinct(models, poses, order, _SAME_BASIN, len(order)) - len(known)
-        return np.asarray(fresh[fresh >= 0])
+        merits = self.merits(SCREENING, values, models, poses, outline)
+        order = skipped + np.argsort(-merits[skipped:])
+        order = np.r_[:skipped, order[merits[order] > merits.max() - margin]]
+        best = rows.distinct(models, poses, order, _SAME_BASIN, skipped + most) - skipped
+        return np.asarray(best[best >= 0][:most])
 
     def _minimise(
         self, poses: Array, views: Sequence[View], outline: Outline, crop: Crop, reach: float | None, steps: int

@@ -13,6 +13,7 @@ from recog.render.appearance import ALBEDO, SLOPES_X, VALUES
 from recog.render.views import Renderer, View
 
 _DIRECTIONS = even_directions(400)  # about 10 degrees apart
+_AXES = np.ascontiguousarray(_DIRECTIONS.T, np.float32)
 _ROTATIONS = upright_rotations(_DIRECTIONS)
 _COLOUR_STEP = 33  # between the directions from which mean colours are taken
 _GYRATION = 14.0  # pixels in a coarse view's usual radius of gyration, which gives about 300 samples
@@ -32,7 +33,7 @@ class Viewer:
     def coarse(self, models: Array, poses: Array, spread: float) -> list[View]:
         """For each pose, a small view from afar along the nearest of some fixed directions."""
         rays = np.c_[poses[:, ORIGIN_X:DILATION] * spread, np.ones(len(poses))]
-        nearest = ((rays[:, None] @ poses[:, :9].reshape(-1, 3, 3))[:, 0] @ _DIRECTIONS.T).argmin(1)
+        nearest = ((rays[:, None] @ poses[:, :9].reshape(-1, 3, 3))[:, 0].astype(np.float32) @ _AXES).argmin(1)
         return list(map(self._coarse, models.tolist(), nearest.tolist()))
 
     def exact(self, models: Array, poses: Array, spread: float, resolution: float, spacing: float) -> list[View]:
