@@ -139,3 +139,29 @@ def test_threads_share_a_recognizer(library, clouds):
     with ThreadPoolExecutor(8) as pool:
         found = pool.map(lambda name: recognizer.find(clouds[name].points[:, :2])[0].model, names)
     assert list(found) == names
+
+
+@pytest.mark.parametrize("spelling", ["b\xe9e", "be\u0301e"])
+def test_composed_and_decomposed_accents_are_one_name(library, clouds, spelling):
+    library.add(recog.PointCloud("be\u0301e", points := clouds["bee"].points + 1), estimators="still")
+    assert (spelling in library, library[spelling].name) == (True, "b\xe9e")
+    assert named(recog.Recognizer(library, models=spelling).find(points[:, :2])) == [("b\xe9e", 1)]
+    library.remove(spelling)
+    assert library.names == tuple(clouds)
+
+
+def test_a_library_overwritten_between_searches_is_an_error(library, scene, tmp_path):
+    library.save(path := tmp_path / "library")
+    recognizer = recog.Recognizer(recog.Library.open(path))
+    assert recognizer.find(scene)[0].model == "bee"
+    path.write_bytes(b"short")
+    with pytest.raises(recog.LibraryError, match="overwritten while in use"):
+        recognizer.find(scene)
+
+
+def test_a_batch_guards_the_library_once_for_each_scene(library, scene, tmp_path, monkeypatch):
+    library.save(tmp_path / "library")
+    recognizer, checks = recog.Recognizer(recog.Library.open(tmp_path / "library")), []
+    monkeypatch.setattr("recog.library.files._Mapped.check", lambda _: checks.append(None))
+    assert len(list(recog.find_all(recognizer, [scene] * 3, jobs=1))) == 3
+    assert len(checks) == 2 * 3  # before and after

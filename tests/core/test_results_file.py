@@ -102,3 +102,66 @@ def test_earlier_results_go_only_by_force_and_for_a_valid_call(folder, cli, name
     assert not list(folder.rglob("*.partial"))
     assert cli(*FIND, "-o", name, "--force", "--models", "ant")[0] == 0
     assert b"bee" not in Path(name).read_bytes()
+
+
+@pytest.mark.parametrize("replaced", [[0], [3, 4, 11], [19]])
+def test_resume_searches_replaced_scenes_again_and_no_others(folder, cli, replaced):
+    cli(*FIND, "-o", "out")
+    before = Path("out").read_bytes().splitlines(keepends=True)[:20]
+    Path("out").write_bytes(b"".join(before) + b'{"scene":"scenes/2')
+    for number in replaced:
+        Path(SCENES[number]).write_bytes(Path(SCENES[number + 1]).read_bytes())
+    os.utime(SCENES[7], (0, 0))
+    status, _, messages = cli(*FIND, "-o", "out", "--resume")
+    cli(*FIND, "-o", "fresh")
+    assert (status, records()) == (0, records("fresh"))
+    after = Path("out").read_bytes().splitlines(keepends=True)
+    assert [number for number, line in enumerate(before) if line != after[number]] == replaced
+    assert f"30 scenes ({20 - len(replaced)} done before)" in messages
+
+
+def test_resume_keeps_the_line_of_a_scene_that_has_gone(folder, cli):
+    call = "find", "toy.recog", *SCENES[:2], "-o", "out"
+    cli(*call)
+    before = Path("out").read_bytes()
+    Path(SCENES[0]).unlink()
+    assert (cli(*call, "--resume")[0], Path("out").read_bytes()) == (0, before)
+
+
+def test_resume_notices_another_scorer_and_other_weights(folder, cli):
+    call = *FIND, "-o", "out", "--resume", "--scorer", "logistic:weights=weights.json"
+    Path("weights.json").write_text('{"evidence": {}}')
+    assert cli(*call)[0] == cli(*call)[0] == 0
+    assert "other options" in cli(*call[:-2])[2]
+    Path("weights.json").write_text('{"evidence": {"mask": {"bias": 1, "features": {}}}}')
+    assert "other options" in cli(*call)[2]
+
+
+@pytest.mark.parametrize("name", ["out", "out.csv"])
+@pytest.mark.parametrize(
+    "slip",
+    ["sceens", "scenes sceens", "scenes/*.png", "empty", "gone.json", "broken.csv", "scenes --masks empty"],
+)
+def test_force_replaces_nothing_after_a_slip(folder, cli, name, slip):
+    Path("empty").mkdir()
+    Path("broken.csv").write_text("broken")
+    cli(*FIND, "-o", name)
+    before = Path(name).read_bytes()
+    status, _, messages = cli("find", "toy.recog", *slip.split(), "-o", name, "--force")
+    assert (status, Path(name).read_bytes(), list(folder.glob("*.partial"))) == (2, before, [])
+    assert messages.endswith(f"{name} was not replaced\n")
+
+
+def test_force_keeps_the_errors_that_come_before_the_first_answer(folder, cli):
+    cli(*FIND, "-o", "out")
+    Path(SCENES[0]).write_text("broken")
+    assert cli(*FIND, "-o", "out", "--force")[0] == 1
+    assert [(each["scene"], bool(each["error"])) for each in records()] == [(s, s == SCENES[0]) for s in SCENES]
+
+
+def test_every_format_says_why_nothing_was_found(folder, cli):
+    Path("few.csv").write_text("\n".join(Path(SCENES[0]).read_text().splitlines()[:3]))
+    for form in ("jsonl", "csv", "table"):
+        _, output, messages = cli("find", "toy.recog", "few.csv", "--format", form)
+        assert "best score 0.25 for ant" in output
+        assert "nothing found in few.csv: best score 0.25 for ant" in messages

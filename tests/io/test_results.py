@@ -82,3 +82,28 @@ def test_no_control_character_reaches_a_terminal():
     assert csv_rows(result).count(r"a\x1b]0;b\x07\x9b2J\r") == 2
     assert result_line(result).isprintable()
     assert parse_result(result_line(result)).scene == name
+
+
+def test_csv_and_bop_rows_show_a_tie():
+    pose = Pose(np.eye(3), (0, 0, 500))
+    others = tuple(Detection(f"obj_00000{number}", 0.9, pose=pose) for number in (1, 2, 2, 3))
+    tied, alone = Detection("obj_000001", 0.9, pose=pose, alternatives=others), Detection("obj_000001", 0.8, pose=pose)
+    result = Result("a", (tied, alone), image_id=1, scene_id=2)
+    columns = ("alternatives", "alternative_score", "alternative_models")
+    assert [[row[column] for column in columns] for row in table(CSV_HEADER + csv_rows(result))] == [
+        ["4", "0.9", "obj_000002; obj_000003"],
+        ["0", "", ""],
+    ]
+    assert [float(row["score"]) for row in table(BOP_HEADER + bop_rows(result))] == pytest.approx([0.3, 0.8])
+
+
+@pytest.mark.parametrize("header", [BOP_HEADER, ""])
+def test_bop_rows_are_read_in_any_order(tmp_path, header):
+    rows = [f"2,{image},5,{score},1 0 0 0 1 0 0 0 1,1 2 3,-1\n" for image, score in ((7, 0.5), (3, 0.6), (7, -2))]
+    (path := tmp_path / "results.csv").write_text(header + "".join(rows))
+    first, second = read_results(path)
+    assert (first.scene_id, first.image_id, first.seconds, second.image_id) == (2, 7, None, 3)
+    assert [(each.model, each.score) for each in first.detections] == [("obj_000005", 0.5), ("obj_000005", -2)]
+    path.write_text(header + rows[0] + "2,7,5,0.5\n")
+    with pytest.raises(InputError, match=f"line {2 + bool(header)}: not valid as scene_id,im_id"):
+        list(read_results(path))
