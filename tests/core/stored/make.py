@@ -7,6 +7,7 @@ import lzma
 import tempfile
 from pathlib import Path
 
+import attrs
 import numpy as np
 
 import recog
@@ -23,7 +24,9 @@ if __name__ == "__main__":
         rotations = view_rotation(25, [30, 50, 120])
         masks = [silhouette(crank(), recog.Pose(each, scale=1.2, origin=(160, 160)), (320, 320)) for each in rotations]
         views = recog.PosedViews("crank", tuple(masks), rotations)
-        recog.Library.build([bracket(), views, recog.PointCloud("constellation", CONSTELLATION)]).save(path)
+        plain = bracket()
+        coloured = attrs.evolve(plain, colours=np.where(plain.vertices > plain.vertices.mean(0), 220, 40))
+        recog.Library.build([coloured, views, recog.PointCloud("constellation", CONSTELLATION)]).save(path)
         size = (HERE / f"format-{VERSION}.recog.xz").write_bytes(lzma.compress(path.read_bytes(), preset=9))
     np.savetxt(HERE / "constellation.csv", CONSTELLATION, "%g", ",")
     print(f"{size / 1e6:.2f} MB")
