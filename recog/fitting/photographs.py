@@ -32,7 +32,6 @@ _SCENES_A_MODEL = 3
 _UNKNOWN = 0.45  # the share of objects; with those too hidden to find, about half of the best guesses are wrong
 _UNPAINTED = 0.2  # the share of libraries whose meshes lack the colours that the objects have
 _SCREENING_SHARE = 0.35  # of the libraries: each object gives that ranking hundreds of rivals, so it needs fewer
-RIGHT = 0.4  # the quality from which a pose is right
 _FIRST_GUESS = Weights(0.0, {"contour_cost": -1.0, "slope_correlation": 2.0})
 _UNSURE = Weights(0.0, {})  # so that no search ends early
 
@@ -58,18 +57,18 @@ def fit(seed: int, scenes: int) -> tuple[dict[str, Weights], dict[str, dict[str,
     weights = {
         SCREENING: screening,
         RANKING: ranking,
-        MASKED: logistic_regression(rows, right, 3.0, {BEHIND: (-1, -1)}),
+        MASKED: logistic_regression(rows, right, 10.0, {BEHIND: (-1, -1)}),
     }
     counts = {"objects": len(ranked), "right": sum(right)}
     return weights, {SCREENING: {"objects": len(first)}, RANKING: counts, MASKED: counts}
 
 
 def best_of(rivals: Rivals, ranking: Weights) -> tuple[dict[str, float], bool]:
-    """The best one's features, and whether it or one of its alternatives is right."""
+    """The best one's features, and whether it or one of its alternatives is the right model. Others' quality is 0."""
     values, qualities = rivals
     merits = np.sum([weight * values[name] for name, weight in ranking.features.items()], 0)
     row = {name: float(each[merits.argmax()]) for name, each in values.items()}
-    return row | {BEHIND: 0.0}, bool(qualities[merits > merits.max() - TIE].max() > RIGHT)
+    return row | {BEHIND: 0.0}, bool(qualities[merits > merits.max() - TIE].max() > 0)
 
 
 def _lists(trial: Trial, wanted: str, screening: Weights) -> Iterator[list[Rivals]]:
@@ -93,7 +92,7 @@ def qualities(truth: Truth, models: ModelSet, numbers: Array, poses: Array, view
     found, own = np.zeros(len(poses)), np.array(models.names)[numbers] == truth.mesh.name
     if own.any():
         ball = models[int(numbers[own][0])].arrays["ball"][0]
-        found[own] = truth.qualities([viewport.pose(pose, ball) for pose in poses[own]], viewport.camera)
+        found[own] = truth.qualities([viewport.pose(pose, ball) for pose in poses[own]], viewport.camera) + 1e-9
     return found
 
 

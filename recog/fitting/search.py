@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from recog.fits import TIE
 from recog.fitting.photo_scenes import Truth
-from recog.fitting.photographs import RIGHT, Trial, generated_trials, qualities, run
+from recog.fitting.photographs import Trial, generated_trials, qualities, run
 from recog.fitting.regression import logistic_regression
 from recog.models import ModelSet
 from recog.options import Options
@@ -28,6 +28,7 @@ from recog.silhouettes.stages import Stages
 SCENES = 400
 _BOXED = 0.2  # the share of scenes that come with a detector's boxes
 _FIRST_GUESS = {"objectness": 0.4, "seed_left_out": -4.0, "grown": -2.0, "box_agreement": 8.0, "in_box": -7.0}
+_RIGHT = 0.4  # the quality from which a pose is right
 _ON_OBJECT = 0.55  # the intersection over union from which a region is worth pursuing
 
 Example = tuple[dict[str, float], bool]
@@ -76,7 +77,10 @@ def _unmasked(scene: Scene, truths: list[Truth], rng: Generator) -> Scene:
     if rng.random() > _BOXED or not truths:
         return attrs.evolve(scene, regions=(), masked=False)
     names = [truth.mesh.name if truth.mesh.name and rng.random() < 0.5 else None for truth in truths]
-    boxes = (Box(each.x, each.y, *each.mask.shape[::-1], name) for each, name in zip(scene.regions, names, strict=True))
+    boxes = (
+        Box(each.x, each.y, each.mask.shape[1], len(each.mask), name)
+        for each, name in zip(scene.regions, names, strict=True)
+    )
     return attrs.evolve(scene, regions=(), boxes=tuple(boxes))
 
 
@@ -92,4 +96,4 @@ def _is_right(ranking: PhotoRanking, truths: list[Truth], models: ModelSet) -> b
     """Whether the best match, or one of its alternatives, is an object's model and pose."""
     tied = [each for each in ranking.matches if each.merit > ranking.matches[0].merit - TIE]
     numbers, poses = np.array([each.model for each in tied]), np.array([each.pose for each in tied])
-    return any(qualities(truth, models, numbers, poses, ranking.outline.viewport).max() > RIGHT for truth in truths)
+    return any(qualities(truth, models, numbers, poses, ranking.outline.viewport).max() > _RIGHT for truth in truths)

@@ -67,7 +67,7 @@ class Comparison(NamedTuple):
 
     Attributes:
         inner_edges, inner_length: The photograph's edges along the model's inner ones, summed; and their length.
-        mask_area: In scene units squared.
+        mask_area, mask_length: In scene units. `mask_convex` is the share of its outline on its convex hull.
         pixel: In scene units.
         coloured: Whether the model has colours; `in_colour`, whether the photograph has too.
     """
@@ -78,6 +78,8 @@ class Comparison(NamedTuple):
     inner_edges: Array
     inner_length: Array
     mask_area: float
+    mask_length: float
+    mask_convex: float
     pixel: float
     coloured: Array
     in_colour: Array
@@ -94,7 +96,9 @@ def compare(views: Sequence[View], poses: Array, outline: Outline, crop: Crop, l
     area = float(loop_moments(outline.points, outline.starts)[:, 0].sum())
     coloured = np.array([view.is_coloured for view in views])
     parts = Areas(*columns[0]), Outlines(*columns[1]), Interior(*columns[2]), columns[3][0], columns[3][1]
-    return Comparison(*parts, area, crop.pixel, coloured, coloured & (not crop.is_grey))
+    return Comparison(
+        *parts, area, outline.length, float(convex.mean()), crop.pixel, coloured, coloured & (not crop.is_grey)
+    )
 
 
 def _convex(outline: Outline, pixel: float) -> Array:

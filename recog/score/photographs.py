@@ -83,6 +83,17 @@ def convex_inliers(c: Comparison) -> Array:
 
 
 @_feature
+def concave_inliers(c: Comparison) -> Array:
+    """Many shapes have one convex hull, but few also have the same bays and holes."""
+    return np.asarray(np.sqrt((c.outlines.near - c.outlines.convex * c.mask_convex).clip(0)))
+
+
+@_feature
+def inlier_length(c: Comparison) -> Array:
+    return np.asarray(np.log1p(c.outlines.parallel * c.mask_length / c.pixel / 50))
+
+
+@_feature
 def contour_inliers(c: Comparison) -> Array:
     return c.outlines.followed
 
@@ -106,6 +117,18 @@ def hidden_contour_edges(c: Comparison) -> Array:
 def inner_edges(c: Comparison) -> Array:
     """How well the model's inner edges are found. A few pixels of them prove little."""
     return np.asarray(c.inner_edges / (c.inner_length + 10))
+
+
+@_feature
+def inner_edge_length(c: Comparison) -> Array:
+    """How much inner edge is found, beyond the share that chance gives."""
+    return np.asarray(np.log1p((c.inner_edges - 0.15 * c.inner_length).clip(0) / 5))
+
+
+@_feature
+def shaded_detail(c: Comparison) -> Array:
+    """Slopes that agree say more where the model has much relief or pattern than where it is plain."""
+    return np.asarray(slope_correlation(c) * np.sqrt(c.interior.orientation_bb))
 
 
 @_feature

@@ -1,0 +1,73 @@
+"""A photograph alone, or with a detector's boxes."""
+
+import attrs
+import cv2
+import numpy as np
+import pytest
+
+import recog
+from recog.geometry import silhouette
+from recog.io import as_scene
+from recog.pictures import full_frame, segment
+from recog.pictures.backlight import is_backlit
+from recog.proposals.window import Window
+from recog.scene import Box
+
+
+@pytest.fixture(scope="module")
+def pair(studio):
+    placed = [("teapot", studio.pose("teapot", at=(110, 150))), ("bracket", studio.pose("bracket", at=(290, 150)))]
+    return placed, *studio.shoot(placed, background="cluttered", neighbours=3)
+
+
+def test_objects_are_found_in_clutter(studio, recognizer, pair):
+    placed, picture, _ = pair
+    found = {each.model: each for each in recognizer.find(picture, studio.camera)}
+    assert sorted(found) == ["bracket", "teapot"]
+    assert max(studio.pixels_off(found[name], pose) for name, pose in placed) < 3
+
+
+def test_a_likely_proposal_is_each_object(studio, pair):
+    _, picture, masks = pair
+    window = Window.of(picture, (0, 0, *studio.size), 10**6, None)
+    best = window.proposals.distinct(np.argsort(-window.objectness), 20)
+    regions = [full_frame([window.proposals.region(window.proposals.members[k])], studio.size) for k in best]
+    for mask in masks:
+        assert max((mask & each).sum() / (mask | each).sum() for each in regions) > 0.85
+
+
+@pytest.mark.parametrize("background", ["plain", "textured", "cluttered"])
+@pytest.mark.parametrize("seed", range(2))
+def test_an_empty_table_gives_nothing(studio, recognizer, background, seed):
+    assert recognizer.find(studio.shoot([], seed, background=background)[0], studio.camera) == []
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 3), (4, 300, 3), (20, 20, 3), (60, 80, 3)])
+def test_a_tiny_or_blank_photograph_gives_nothing(recognizer, shape):
+    for picture in np.random.default_rng(0).integers(0, 256, shape, np.uint8), np.full(shape, 90, np.uint8):
+        assert recognizer.find(recog.Scene(photograph=picture)) == []
+
+
+def test_a_box_gives_one_object_and_its_instance(studio, recognizer, pair):
+    placed, picture, masks = pair
+    boxes = Box(0, 0, 30, 30, instance=0), Box(*cv2.boundingRect(masks[1].view(np.uint8)), instance=1)
+    (found,) = recognizer.find(attrs.evolve(as_scene(picture, studio.camera), boxes=boxes, masked=True))
+    assert (found.model, found.instance) == ("bracket", 1)
+    assert studio.pixels_off(found, placed[1][1]) < 3
+
+
+def test_a_large_picture_gives_the_same_answer(studio, recognizer, pair):
+    placed, picture, _ = pair
+    large = cv2.resize(picture, None, fx=5, fy=5, interpolation=cv2.INTER_CUBIC)
+    found = {each.model: each for each in recognizer.find(large, recog.Camera(3000, 3000, 999.5, 749.5))}
+    assert sorted(found) == ["bracket", "teapot"]
+    assert max(studio.pixels_off(found[name], pose) for name, pose in placed) < 3
+
+
+def test_only_flat_silhouettes_are_searched_as_a_mask(studio):
+    pose = studio.pose("teapot")
+    mask = cv2.GaussianBlur(silhouette(studio.meshes["teapot"], pose, studio.size, studio.camera) * 1.0, (0, 0), 0.8)
+    backlit = (220 - 170 * mask + np.random.default_rng(0).normal(0, 4, mask.shape)).astype(np.uint8)
+    shaded = studio.shoot([("teapot", pose)], background="plain")[0]
+    assert segment(shaded)
+    assert (is_backlit(backlit, segment(backlit)), is_backlit(shaded, segment(shaded))) == (True, False)
