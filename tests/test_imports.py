@@ -17,7 +17,7 @@ LAYERS = [
     {"recognizer"},
     {"library", "io"},
     {"points", "silhouettes"},
-    {"describe", "retrieve", "refine", "score"},
+    {"describe", "proposals", "retrieve", "refine", "score"},
     {"core", "registry", "hookspecs"},
     {"outlines", "pictures", "render"},
     {"fits", "geometry", "protocols", "models", "options", "results", "scene", "sources"},

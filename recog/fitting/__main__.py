@@ -7,7 +7,7 @@ from pathlib import Path
 from recog.fitting.regression import write_weights
 from recog.score.weights import SHIPPED
 
-KINDS = ("masks",)  # each is a module here, with `SCENES` and `fit(seed, scenes)`
+KINDS = ("masks", "photographs")  # each is a module here, with `SCENES` and `fit(seed, scenes)`
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -132,7 +132,7 @@ def _differ(first: Array, second: Array) -> bool:
 
 
 def _occluder(whole: Array, flaw: str, rng: Generator) -> Array:
-    """What covers 5 to 35 % of the object: the frame's right side, a straight edge, an oval, a bar or another object."""
+    """What covers 5 to 35 % of the object: the frame's side, a straight edge, an oval, a bar or another object."""
     side, share, choice = len(whole), rng.uniform(0.05, 0.35), rng.random()
     rows, columns = np.indices(whole.shape)
     if flaw == "cut":

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import attrs
 import numpy as np
 
 from recog.fits import TIE
@@ -88,7 +87,7 @@ def _rankings(made: MaskScene, shelf: Shelf) -> list[Ranking]:
         Registry.discover().estimator(_ESTIMATOR),
     )
     assert search is not None
-    search = attrs.evolve(search, schedule=Schedule(made.scene, made.scene.regions[:1], shelf, lambda _: _DOUBTING))
+    search.schedule = Schedule(made.scene, made.scene.regions[:1], shelf, lambda _: _DOUBTING)
     rankings = []
     for query in search.queries():
         if search.schedule.objects:
@@ -96,7 +95,7 @@ def _rankings(made: MaskScene, shelf: Shelf) -> list[Ranking]:
         candidates = search.candidates(query, shelf.retrieve(query, None))
         if len(candidates):
             search.verify(candidates, {_ESTIMATOR: propose(estimator, candidates)})
-        if query.stage is rounds.QUICK:
+        if query.stage is rounds.QUICK and isinstance(query.ranking, Ranking):
             rankings.append(query.ranking)
     return [ranking for ranking in rankings if ranking.alignments]
 

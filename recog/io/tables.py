@@ -13,7 +13,7 @@ import numpy as np
 from recog.arrays import Array
 from recog.errors import InputError
 from recog.io import limits
-from recog.io.files import PathLike, read_text
+from recog.io.files import PathLike, composed, read_text
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv"})
 
@@ -23,7 +23,8 @@ _FIRST_BYTES = 16_384  # room for those rows
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]\s*$")  # `X (px)` is x
 _UNIT_CELL = re.compile(r"[\s(\[]*(-|px|pixels?|[mc]?m|in|deg(rees)?|\N{DEGREE SIGN})?[\s)\]]*", re.IGNORECASE)
 _TOTAL = re.compile(r"\s*(total|sum):?\s*", re.IGNORECASE)
-_TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{DEGREE SIGN}": None})
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}  # as East Asian keyboards type
+_TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{DEGREE SIGN}": None}) | _FULL_WIDTH
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([,\s'\N{RIGHT SINGLE QUOTATION MARK}]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([.\s'\N{RIGHT SINGLE QUOTATION MARK}]\d{3})+(,\d*)?"),
@@ -68,7 +69,7 @@ class Table:
 
     def words(self, name: str) -> tuple[str, ...]:
         """A column of text, none of it blank."""
-        words = tuple(map(str.strip, self._cells(name)))
+        words = tuple(composed(cell.strip()) for cell in self._cells(name))
         if "" in words:
             raise self.fault(words.index(""), name, "the cell is empty")
         if all(word.endswith(".0") and word[:-2].isdecimal() for word in words):  # numbers, as pandas writes them
@@ -134,7 +135,7 @@ def lists_files(path: PathLike, suffixes: Iterable[str], forms: Sequence[tuple[s
     """Whether a table names files with these suffixes and has none of the `forms`, as a manifest or results do."""
     try:
         with open(path, "rb", buffering=0) as file:
-            start = file.read(_FIRST_BYTES).decode("utf-8-sig", "replace").lower()
+            start = file.read(_FIRST_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lower()  # in any encoding
     except OSError:
         return False
     if not any(suffix in start for suffix in suffixes):
@@ -162,7 +163,7 @@ def _layout(text: str, forms: Sequence[tuple[str, ...]]) -> tuple[str, int, list
     for delimiter in _DELIMITERS:
         rows = _rows(text, delimiter)
         for number, row in enumerate(islice(rows, _HEADER_WITHIN), 1):
-            header = [_UNIT.sub("", cell).strip().strip("#'\" ").lower() for cell in row]
+            header = [_UNIT.sub("", cell.translate(_FULL_WIDTH)).strip().strip("#'\" ").lower() for cell in row]
             if delimiter == " " and header[:1] == [""]:  # numpy's `# x y`
                 del header[0]
             for form in forms:

@@ -60,6 +60,10 @@ class Outline:
         return cls(points, starts, coarse, fine, length, *noise, viewport, is_cut, ignored)
 
     @property
+    def area(self) -> float:
+        return float(loop_moments(self.points, self.starts)[:, 0].sum())
+
+    @property
     def is_shape(self) -> bool:
         """False for a line one pixel wide."""
         return self.width * self.noise_pixels > _LEAST_WIDTH
@@ -67,7 +71,7 @@ class Outline:
     @property
     def width(self) -> float:
         """The mean thickness, in noise scales."""
-        return 2 * float(loop_moments(self.points, self.starts)[:, 0].sum()) / (self.length * self.noise_scale + 1e-30)
+        return 2 * self.area / (self.length * self.noise_scale + 1e-30)
 
     @property
     def straightness(self) -> float:

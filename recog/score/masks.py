@@ -1,7 +1,7 @@
 """The features of a fit to a mask, each a named function. Lengths are in noise scales.
 
-A plain mask is judged by the noise that its own edge shows. A rough one may be wrong in places, so only its typical error
-counts. No feature looks at other models' fits, save `behind`, which can only lower a score.
+A plain mask is judged by the noise that its own edge shows. A rough one may be wrong in places, so only its typical
+error counts. No feature looks at other models' fits, save `behind`, which can only lower a score.
 """
 
 import math
@@ -147,7 +147,7 @@ def further_occluders(fit: Measures) -> float:
 
 
 def concave_occluder(fit: Measures) -> float:
-    """How far the mask bulges into an occluder, up to a half turn. A shorter nose is convex, and a hidden one is not."""
+    """How far the mask bulges into an occluder, up to a half turn. A shorter nose bulges; a hidden one does not."""
     return min(max(fit.mismatch.bulge, _CORNER_TURN), math.pi) - _CORNER_TURN
 
 

@@ -112,7 +112,7 @@ class PPS(Estimator[SilhouetteCandidates]):
 
 def _unpack(model: Model, learned: Mapping[str, Array], alpha: float) -> _Atlas:
     frames, features = model.arrays["frames"], np.abs(view_moments(model))
-    centroids = np.vecmat(frames[:, :2], model.arrays["rotations"][:, :2])
+    centroids = np.einsum("...i,...ij", frames[:, :2], model.arrays["rotations"][:, :2])
     geometry = np.column_stack([_directions(model), centroids, np.log(frames[:, 2])])
     atlas: _Atlas = {}
     for layer, views in enumerate(_layer_views(model)):
@@ -145,5 +145,5 @@ def _neighbours(directions: Array) -> tuple[Array, Array, float]:
 def _carried(axes: Array, start: Array, toward: Array) -> Array:
     """Picture axes x + iy (n, 3) of cameras along unit vectors `start`, tipped the shortest way to `toward`."""
     end = toward / np.linalg.norm(toward, axis=1, keepdims=True)
-    lean = (axes * end).sum(1) / (1 + np.vecdot(start, end))
+    lean = (axes * end).sum(1) / (1 + np.einsum("...i,...i", start, end))
     return np.asarray(axes - lean[:, None] * (start + end))
