@@ -76,7 +76,7 @@ class SilhouetteSearch:
         self.stages, self._scene = stages, scene
         self._has_photograph = scene.photograph is not None and bool(scene.regions)
         self._direct = [each for each in regions if self._has_photograph and each.single and stages.only_meshes]
-        self._schedule = Schedule(scene, [each for each in regions if each not in self._direct], stages.models)
+        self.schedule = Schedule(scene, [each for each in regions if each not in self._direct], stages.models)
         self.photographed: list[PhotoRanking] = []
 
     def queries(self) -> Iterator[Query]:
@@ -116,7 +116,7 @@ class SilhouetteSearch:
 
     def detections(self) -> list[Fit]:
         models, refine = self.stages.models, self.stages.options.refine
-        fits = [fit for ranking in self._schedule.objects for fit in mask_fits(ranking, models, refine)]
+        fits = [fit for ranking in self.schedule.objects for fit in mask_fits(ranking, models, refine)]
         if self._has_photograph:
             fits = [fit for fit in fits if not is_mesh(fit.model)]
         return fits + [fit for ranking in self.photographed for fit in ranking.fits(models, refine)]
@@ -125,14 +125,14 @@ class SilhouetteSearch:
         return []
 
     def _rounds(self) -> Iterator[tuple[Ranking | PhotoRanking, Round]]:
-        yield from self._schedule.rounds()
+        yield from self.schedule.rounds()
         for ranking in self._photo_rankings() if self._has_photograph else ():
             self.photographed.append(ranking)
             yield from ((ranking, stage) for stage in ranking.rounds())
 
     def _photo_rankings(self) -> Iterator[PhotoRanking]:
         scene, names, weights = self._scene, self.stages.models.names, self.stages.photographs.weights(PHOTOGRAPH)
-        for found in self._schedule.objects:
+        for found in self.schedule.objects:
             yield PhotoRanking(scene, found.outline, found.region, found.only, weights)
         for region in self._direct:
             if region.label in (None, *names) and (outline := instance_outline(region, scene)):
