@@ -49,17 +49,13 @@ class CoarsePoses:
 
     def add_reflections(self, axes: Array) -> None:
         """Most made things are nearly symmetric, so the best pose's reflections are its likeliest rivals."""
-        added = self._add(self.ranked[0], rows.reflections(self.poses[self.ranked[0]], axes))
+        count, leader = len(self.poses), self.ranked[0]
+        self.poses = np.concatenate([self.poses, rows.reflections(self.poses[leader], axes)])
+        parents = np.arange(len(self.poses))
+        added = parents[count:].copy()
+        parents[count:] = leader
+        self.models, self._views, self.sources = self.models[parents], self._views[parents], self.sources[parents]
         self.ranked = np.concatenate([self.ranked, self._best(added, 1, _REFLECTIONS_KEPT)])
-
-    def spun(self, row: int, spins: Array, centre: Array, margin: float) -> list[int]:
-        """New rows for a pose after rotations (n, 3, 3) about a point of its model, within a factor of its cost."""
-        pose, limit = self.poses[row], margin * self._costs[row]
-        poses, rotation = np.tile(pose, (len(spins), 1)), pose[:9].reshape(3, 3)
-        poses[:, :9] = (turned := rotation @ spins).reshape(-1, 9)
-        poses[:, rows.ORIGIN_X : rows.DILATION] += pose[rows.SCALE] * (rotation - turned)[:, :2] @ centre
-        best = self._best(self._add(row, poses), 0, len(spins))
-        return [row for row in best.tolist() if self._costs[row] < limit]
 
     def finalists(self, steps: int, most: int, margin: float, rivals: int) -> list[int]:
         """After so many more steps, the best rows within a factor of the least cost, and the best of other models."""
@@ -72,15 +68,10 @@ class CoarsePoses:
             chosen += [row for row in leaders[: rivals + 1] if row not in chosen]
         return chosen
 
-    def _add(self, parent: int, poses: Array) -> Array:
-        """The rows of new poses that derive from another."""
-        count = len(self.poses)
-        self.poses = np.concatenate([self.poses, poses])
-        parents = np.arange(len(self.poses))
-        added = parents[count:].copy()
-        parents[count:] = parent
-        self.models, self._views, self.sources = self.models[parents], self._views[parents], self.sources[parents]
-        return added
+    def near_first(self, slack: float) -> list[int]:
+        """The other rows that, as they stand, cost at most so much more than the first."""
+        self._best(self.ranked, 0, 1)
+        return [row for row in range(1, len(self.poses)) if self._costs[row] < self._costs[0] + slack]
 
     def _best(self, which: Array, steps: int, most: int) -> Array:
         viewport, pruner = self._outline.viewport, self._pruner

@@ -45,7 +45,7 @@ class Round(NamedTuple):
 
 QUICK = Round(WHOLE, neighbours=112, candidates=24, finalists=4, probes=7, margin=1.5, spins=True, leniency=1.1)
 OTHERS = Round(WHOLE, neighbours=48, candidates=12, finalists=2, probes=7, margin=1.3)
-WIDE = Round(WHOLE, neighbours=600, candidates=160, finalists=8, probes=32, rivals=3)
+WIDE = Round(WHOLE, neighbours=600, candidates=160, finalists=8, probes=32, rivals=3, spins=True)
 PARTIAL = Round(
     PARTS, neighbours=12, candidates=800, finalists=10, rivals=3, coarse=_OCCLUDED, corners=12, shortest=0.25
 )

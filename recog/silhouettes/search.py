@@ -112,7 +112,8 @@ class SilhouetteSearch:
         if isinstance(ranking, PhotoRanking):
             ranking.add(self.stages.photographs.matches(ranking.outline, ranking.crop, finalists, ranking.matches))
         else:
-            ranking.add(masks.aligned(ranking.outline, finalists, stage.exact))
+            aligned = masks.aligned(ranking.outline, finalists, stage.exact)
+            ranking.add(aligned + masks.spun(ranking.outline, aligned, stage))
 
     def detections(self) -> list[Fit]:
         models, refine = self.stages.models, self.stages.options.refine

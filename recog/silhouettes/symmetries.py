@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from recog.arrays import Array
+from recog.describe.layout import is_mesh
 from recog.jit import kernel, subkernel
 from recog.models import Model
 
@@ -16,38 +17,53 @@ _ROUND = 0.004  # of the mean: the most that the silhouette's size varies around
 
 
 class Symmetries:
-    """Of one model, in the unit ball. Turns are about the centroid of its surface."""
+    """Of one model, in the unit ball."""
 
     def __init__(self, model: Model) -> None:
-        self._arrays = model.arrays
+        self._arrays, self._is_mesh = model.arrays, is_mesh(model)
 
     def is_symmetry(self, turn: Array) -> bool:
-        """Whether a rotation (3, 3) lays the surface on itself."""
+        """Whether a rotation (3, 3) about its centroid lays the surface on itself."""
         arrays = self._arrays
         return _stays_on(self._surface, arrays["vertices"], arrays["faces"], turn, arrays["axes"][0, 3])
+
+    @cached_property
+    def axes(self) -> Array:
+        """Three axes about which the outlines are likeliest to be symmetric, and the middle of the box along them.
+
+        The surface's own axes and centroid serve less well, since what lies inside a part moves them.
+        """
+        gaps, axes = self._size_axes
+        axes = axes if min(gaps) > _ROUND else self._arrays["axes"][0, :3]
+        along = axes @ self._arrays["vertices"].T
+        return np.vstack([axes, (along.min(1) + along.max(1)) / 2 @ axes])
 
     @cached_property
     def spins(self) -> Array:
         """Rotations (n, 3, 3) that may leave every outline much the same and yet move the surface.
 
         A cup that is round outside and has a rib inside has many, and a plain cylinder none. They lie about the axis,
-        if there is one, around which the silhouettes' radius of gyration is the same to second order.
+        if there is one, around which the silhouettes' size is the same to second order.
         """
-        if "given_contours" in self._arrays:  # a turned pose might be a view that the pictures do not cover
-            return np.empty((0, 3, 3))
-        sizes, axes = np.linalg.eigh(
-            _size_tensor(*(self._arrays[name] for name in ("rotations", "frames", "nearness")))
-        )
-        below, above = np.diff(sizes).tolist()
+        (below, above), axes = self._size_axes
         turns = []
-        if min(below, above) < _ROUND:
-            cross = np.cross(np.eye(3), axes[:, 2 if below < above else 0])
+        if min(below, above) < _ROUND < max(below, above):
+            cross = np.cross(np.eye(3), axes[2 if below < above else 0])
             for angle in np.arange(1, _SPINS) * 2 * np.pi / _SPINS:
                 turn = np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
                 if self.is_symmetry(turn):
                     break
                 turns.append(turn)
         return np.reshape(turns, (-1, 3, 3))
+
+    @cached_property
+    def _size_axes(self) -> tuple[list[float], Array]:
+        """The gaps between the eigenvalues of `_size_tensor`, and its eigenvectors as rows."""
+        arrays = self._arrays
+        if not self._is_mesh:  # its views cover only some directions
+            return [0.0, 0.0], np.eye(3)
+        sizes, axes = np.linalg.eigh(_size_tensor(arrays["rotations"], arrays["frames"], arrays["nearness"]))
+        return np.diff(sizes).tolist(), axes.T
 
     @cached_property
     def _surface(self) -> Array:

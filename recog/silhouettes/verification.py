@@ -34,7 +34,10 @@ _GAP = 0.7  # of the distance between scene points
 _DILATION = 0.1  # a mask may well be fat or thin
 _GIVEN_REACH = np.cos(np.radians(15))  # a pose this near a given silhouette is tried against it too
 _COVERED_REACH = np.cos(np.radians(6))  # a pose farther from every stored view has drifted out of what they cover
-_SPIN_MARGIN = 2.0  # of the leader's coarse cost: other stored views show the same outline less well
+_GOOD_COST = 0.25  # a fit that costs less is near the truth, or near a pose with much the same outline
+_SPIN_SLACK = 0.01  # of coarse cost: other stored views may show the same outline so much less well
+_TILTS = np.radians(2) * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])  # about the picture's axes
+_SMOOTH = 0.12  # roughness: on a smoother edge, even a tilt of a degree shows
 _NO_PAIRS = np.empty((0, 0), np.float32)
 
 
@@ -77,22 +80,16 @@ class MaskVerifier:
         names = [name for name, each in proposals.items() for _ in range(len(each.candidate))]
         which, spread = np.concatenate([each.candidate for each in proposals.values()]), outline.viewport.spread
         proposed = np.concatenate([rows.from_projections(each.projection, spread) for each in proposals.values()])
-        models, (contours, rotations, directions) = candidates.model[which], self._stored
-        stored = contours.read(models), rotations.read(models), directions.read(models), contours.starts
-        coarse = CoarsePoses(proposed, models, candidates.view[which], stored, outline, stage.coarse, self._pruner)
+        models = candidates.model[which]
+        coarse = self._coarse(proposed, models, candidates.view[which], outline, stage.coarse)
         if self._refine:
             coarse.thin(stage.finalists)
             if len(coarse.ranked):
-                coarse.add_reflections(self._models[int(models[coarse.ranked[0]])].arrays["axes"][0])
-        chosen = coarse.finalists(STEPS if self._refine else 0, stage.finalists, stage.margin, stage.rivals)
-        if chosen and self._refine and stage.spins:
-            model = self._models[int(coarse.models[chosen[0]])]
-            if len(spins := symmetries_of(model).spins):
-                chosen += coarse.spun(chosen[0], spins, model.arrays["axes"][0, 3], _SPIN_MARGIN)
+                coarse.add_reflections(symmetries_of(self._models[int(models[coarse.ranked[0]])]).axes)
         sources = coarse.sources
         return [
             Alignment(int(coarse.models[row]), names[sources[row]], coarse.poses[row], proposed[sources[row]])
-            for row in chosen
+            for row in coarse.finalists(STEPS if self._refine else 0, stage.finalists, stage.margin, stage.rivals)
         ]
 
     def aligned(
@@ -111,6 +108,26 @@ class MaskVerifier:
             models, poses = np.array([each.model for each in kept]), np.array([each.pose for each in kept])
             return [kept[k] for k in np.flatnonzero(self._pruner.allow(models, poses, outline.viewport, rough=False))]
         return kept
+
+    def spun(self, outline: Outline, alignments: list[Alignment], stage: Round) -> list[Alignment]:
+        """If the best fits well and its model is nearly round, it turned about that axis in steps, and aligned."""
+        best = min(alignments, key=attrgetter("residuals.cost"), default=None)
+        if not (stage.spins and self._refine and best and best.residuals.cost < _GOOD_COST):
+            return []
+        symmetries = symmetries_of(self._models[best.model])
+        if not len(symmetries.spins):
+            return []
+        poses, rotation = np.tile(best.pose, (len(symmetries.spins) + 1, 1)), best.pose[:9].reshape(3, 3)
+        poses[1:, :9] = (turned := rotation @ symmetries.spins).reshape(-1, 9)
+        poses[1:, rows.ORIGIN_X : rows.DILATION] += best.pose[rows.SCALE] * (rotation - turned)[:, :2] @ symmetries.axes[3]
+        coarse = self._coarse(poses, np.full(len(poses), best.model), np.zeros(len(poses), int), outline, stage.coarse)
+        starts = [Alignment(best.model, best.estimator, poses[row], poses[row]) for row in coarse.near_first(_SPIN_SLACK)]
+        return self.aligned(outline, starts, stage.exact)
+
+    def _coarse(self, poses: Array, models: Array, views: Array, outline: Outline, truncation: Truncation) -> CoarsePoses:
+        contours, rotations, directions = self._stored
+        stored = contours.read(models), rotations.read(models), directions.read(models), contours.starts
+        return CoarsePoses(poses, models, views, stored, outline, truncation, self._pruner)
 
     def _twin(self, alignment: Alignment, outline: Outline) -> list[Alignment]:
         """Seen from afar, a model with a mirror plane has a second pose with the very same outline."""
@@ -134,6 +151,21 @@ class MaskVerifier:
             cost, is_close = each.residuals.cost, each.residuals.cost < _CLOSE_RATIO * leaders[0].residuals.cost
             if is_close and cost < _HOPELESS_COST and not is_slight(each.residuals, outline):
                 self._finish(each, outline, loss)
+        if leaders and outline.roughness < _SMOOTH:
+            self._tilt(min(leaders, key=attrgetter("residuals.cost")), outline, loss)
+
+    def _tilt(self, alignment: Alignment, outline: Outline, loss: Loss) -> None:
+        """Restarts for a near miss. Where a face is seen edge on, a tilt either way widens the outline, and ICP sticks."""
+        for x, y in _TILTS:
+            if alignment.residuals.cost > _GOOD_COST or is_slight(alignment.residuals, outline):
+                return
+            trial = attrs.evolve(alignment, pose=alignment.pose.copy())
+            rows.turn(trial.pose, x, y, 0.0)
+            self._align(trial, outline, loss)
+            if trial.residuals.cost < _RUNNING_RATIO * alignment.residuals.cost:
+                self._finish(trial, outline, loss)
+            if trial.residuals.cost < alignment.residuals.cost:
+                alignment.pose, alignment.residuals, alignment.pairs = trial.pose, trial.residuals, trial.pairs
 
     def _finish(self, alignment: Alignment, outline: Outline, loss: Loss) -> None:
         """With many outliers, or where a turn hardly shows, a fit creeps, so it goes on while the cost falls."""
