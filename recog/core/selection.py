@@ -13,7 +13,7 @@ from recog.options import Options
 from recog.results import Detection, Trial, score_of
 from recog.scene import Region, Scene
 
-_MOST_POSES = 32  # further poses among the alternatives: enough to go once around an axis
+_MOST_POSES = 56  # further poses among the alternatives: enough to go around an axis, either way up
 _MOST_TRIALS = 8  # of the fits that lost to one winner, in an explanation
 
 

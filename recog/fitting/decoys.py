@@ -13,8 +13,8 @@ from recog.synth.colours import smooth_noise
 def decoy(side: int, rng: Generator) -> Array:
     """A square mask, `side` pixels wide, of a character, a polygon, a stroke, a scratch, an oval or a stain."""
     canvas = np.zeros((side, side), np.uint8)
-    (_character, _polygon, _stroke, _scratch, _oval, _stain)[rng.integers(6)](canvas, rng)
-    turn = cv2.getRotationMatrix2D((side / 2, side / 2), rng.uniform(0, 360), 1)
+    (_character, _polygon, _stroke, _scratch, _scratch, _oval, _stain)[rng.integers(7)](canvas, rng)
+    turn = cv2.getRotationMatrix2D((side / 2, side / 2), rng.uniform(0, 360) * (rng.random() > 0.2), 1)
     return np.asarray(cv2.warpAffine(canvas, turn, (side, side)) > 127)
 
 
@@ -37,7 +37,7 @@ def _stroke(canvas: Array, rng: Generator) -> None:
 
 
 def _scratch(canvas: Array, rng: Generator) -> None:
-    cv2.line(canvas, (2, len(canvas) // 2), (len(canvas) - 3, len(canvas) // 2), 255, int(rng.integers(1, 7)))
+    cv2.line(canvas, (2, len(canvas) // 2), (len(canvas) - 3, len(canvas) // 2), 255, int(rng.integers(2, 7)))
 
 
 def _oval(canvas: Array, rng: Generator) -> None:

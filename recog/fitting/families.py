@@ -14,7 +14,7 @@ from recog.geometry.raster import silhouette
 from recog.sources import PosedViews, Source
 from recog.synth import shapes
 from recog.synth.objects import random_object
-from recog.synth.solids import assemble, block, extruded, ring
+from recog.synth.solids import Solid, assemble, block, both_sides, extruded, ring, tube
 
 _SHAPES = shapes.airliner, shapes.fighter, shapes.bracket, shapes.chair, shapes.crank, shapes.teapot
 _VIEW_SIDE = 256  # pixels, of a posed view
@@ -34,13 +34,14 @@ class Family:
 
 def families(rng: Generator) -> Iterator[tuple[Family, float]]:
     """Libraries of one model to dozens, each with its share of the scenes."""
-    for count, share in (1, 0.02), (1, 0.02), (3, 0.04), (8, 0.08), (24, 0.16), (48, 0.2):
+    for count, share in (1, 0.02), (1, 0.02), (3, 0.04), (8, 0.08), (24, 0.14), (48, 0.16):
         meshes = [random_object(f"object-{k}", rng) for k in range(count)]
         yield Family(meshes, [*meshes], altered), share
-    yield _variants(_SHAPES[:2], 1, rng), 0.06
-    yield _variants(_SHAPES[:2], 8, rng), 0.16
-    yield _variants(_SHAPES, 2, rng), 0.1
-    yield _plates(8, rng), 0.08
+    yield _variants(_SHAPES[:2], 1, rng), 0.04
+    yield _variants(_SHAPES[:2], 6, rng), 0.08
+    yield _variants(_SHAPES[:2], 8, rng, pods=4), 0.18
+    yield _variants(_SHAPES, 2, rng), 0.08
+    yield _plates(8, rng), 0.1
     for shape in _SHAPES[0], _SHAPES[3], _SHAPES[5]:
         family = _variants((shape,), 1, rng)
         yield attrs.evolve(family, sources=[posed_views(family.meshes[0], rng)]), 0.016
@@ -75,15 +76,26 @@ def posed_views(mesh: Mesh, rng: Generator) -> PosedViews:
     return PosedViews(mesh.name, tuple(masks), view_rotation(*angles.T))
 
 
-def _variants(makers: tuple[Callable[..., Mesh], ...], count: int, rng: Generator) -> Family:
-    """So many of each parametric shape. A look-alike is one more."""
-    meshes = [mesh for maker in makers for mesh in shapes.variants(maker, count, int(rng.integers(1 << 30)))]
+def _variants(makers: tuple[Callable[..., Mesh], ...], count: int, rng: Generator, pods: int = 0) -> Family:
+    """So many of each parametric shape, with up to so many pairs of pods. A look-alike is one more."""
 
-    def lookalike(mesh: Mesh, rng: Generator) -> Mesh:
-        maker = makers[[each.name for each in meshes].index(mesh.name) // count]
-        return shapes.variants(maker, 1, int(rng.integers(1 << 30)))[0]
+    def variant(maker: Callable[..., Mesh], name: str, rng: Generator) -> Mesh:
+        (mesh,) = shapes.variants(maker, 1, int(rng.integers(1 << 30)))
+        added = [each for _ in range(rng.integers(pods + 1)) for each in both_sides(_pod(mesh, rng))]
+        return assemble(name, (mesh.vertices, mesh.faces), *added)
 
-    return Family(meshes, [*meshes], lookalike)
+    by_name = {f"{maker.__name__}-{k}": maker for maker in makers for k in range(count)}
+    meshes = [variant(maker, name, rng) for name, maker in by_name.items()]
+    return Family(meshes, [*meshes], lambda mesh, rng: variant(by_name[mesh.name], "", rng))
+
+
+def _pod(mesh: Mesh, rng: Generator) -> Solid:
+    """A small body along x, somewhere on the surface. Such details make even a clean outline rough when it is small."""
+    corners, radius = mesh.vertices[mesh.faces], bounding_ball(mesh.vertices)[1]
+    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+    place = rng.dirichlet([1, 1, 1]) @ corners[rng.choice(len(areas), p=areas / areas.sum())]
+    girth, length = radius * rng.uniform(0.015, 0.045), radius * rng.uniform(0.15, 0.4)
+    return tube([place + np.array([x * length, 0, -girth]) for x in (-0.3, 0.4, 0.7)], [girth, girth, girth / 2])
 
 
 def _plates(count: int, rng: Generator) -> Family:

@@ -25,10 +25,12 @@ from recog.synth.objects import as_built, random_object
 from recog.synth.placing import random_pose
 from recog.synth.segmenter import rough_mask
 
-_ACROSS = (20, 60, 110, 170, 250, 400)  # pixels: a fifth of the objects lies between each two
+_ACROSS = (28, 55, 90, 140, 220, 400)  # pixels: a fifth of the objects lies between each two
+_UPRIGHT_SHARE = 0.08  # of the views are level, so that edges run along rows and columns of pixels
 _ROOM = 1.3  # the picture's side over the object's
 _SAME_OVERLAP = 0.75  # intersection over union of two drawings of one pose, each grown by two pixels
 _MOST_STRAY = 1.5  # pixels of deviation: where contrast is poor, a segmenter follows shading and not the edge
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _STOCK = 150  # unknown objects and occluders are drawn from so many, since making one takes longer than finding it
 
 
@@ -76,7 +78,10 @@ def _attempt(family: Family, kind: str, rough: bool, across: float, rng: Generat
     camera = Camera(focal, focal, middle, middle) if has_camera else None
     known = family.meshes[rng.integers(len(family.meshes))]
     mesh = family.lookalike(known, rng) if kind == "look-alike" else _stock(rng) if kind == "stranger" else known
-    pose = random_pose(mesh.vertices, Conditions(size=(side, side), camera=camera, extent=(across / side,) * 2), rng)
+    conditions = Conditions(size=(side, side), camera=camera, extent=(across / side,) * 2)
+    if rng.random() < _UPRIGHT_SHARE:
+        conditions = attrs.evolve(conditions, roll=0, elevation=(rng.choice([0, 30, 90]),) * 2)
+    pose = random_pose(mesh.vertices, conditions, rng)
     deformation = 1 if rough else 0.25 * (rng.random() < 0.1)
     whole = decoy(side, rng) if kind == "decoy" else _drawn(mesh, pose, camera, side, deformation, rng)
     if not whole.any():
@@ -163,12 +168,14 @@ def _other_object(whole: Array, bearing: complex, share: float, rng: Generator) 
 
 
 def _with_edge(mask: Array, rng: Generator) -> tuple[Array, str]:
-    """As drawn; wavering; ragged as by `recog synth --noise`; or blurred and cut at some level, as in a photograph."""
-    edge = str(rng.choice(["clean", "wavering", "ragged", "blurred"], p=(0.4, 0.25, 0.2, 0.15)))
+    """As drawn; wavering; ragged as by `recog synth --noise`; blurred as in a photograph; or a pixel fat or thin."""
+    edge = str(rng.choice(["clean", "wavering", "ragged", "blurred", "swollen"], p=(0.42, 0.24, 0.16, 0.14, 0.04)))
     if edge == "wavering":
         mask = _wavering(mask, rng.uniform(0.2, 0.8), rng.uniform(3, 8), rng)
     elif edge == "ragged":
         mask = damaged_mask(mask, Conditions(noise=rng.uniform(0.3, 2)), rng)
+    elif edge == "swollen":
+        mask = (cv2.dilate, cv2.erode)[rng.integers(2)](mask.view(np.uint8), _CROSS).view(bool)
     elif edge == "blurred":
         levels = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), rng.uniform(0.5, 1.3))
         mask = levels + rng.normal(0, rng.uniform(0, 0.05), mask.shape) > rng.uniform(0.3, 0.65)

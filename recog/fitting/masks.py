@@ -22,12 +22,13 @@ from recog.silhouettes import Silhouettes, mesh_of, rounds
 from recog.silhouettes.ranking import Ranking
 from recog.silhouettes.schedule import Schedule
 
-SCENES = 12_000
+SCENES = 10_000
 _ESTIMATOR = "phase"
 _ROUGH_SHARE = 0.3
 _DOUBTING = Weights(-1.0, {})  # accepts nothing, so that the search is the same whatever weights are shipped
 _PASSES = 3  # of fitting, and choosing each scene's outline by the weights so far
-_GUESS = -8.0  # what being tiny weighs, by decree: no such outline is to pass, and none is fitted on
+# Weights that are not fitted. No tiny outline is to pass; clutter is already log odds; and `behind` is 1 for a tie.
+_GIVEN = {"tiny": -8.0, "clutter": -1.0, masks.BEHIND: -TIE}
 
 
 class Example(NamedTuple):
@@ -53,7 +54,7 @@ def fitted(scenes: Sequence[tuple[str, list[Example]]]) -> tuple[dict[str, Weigh
         mine = [(kind, [e for e in own if e.evidence == evidence and not e.features["tiny"]]) for kind, own in scenes]
         mine = [(kind, examples) for kind, examples in mine if examples]
         bounds = {name: (0, math.inf) if feature.sign > 0 else (-math.inf, 0) for name, feature in features.items()}
-        bounds |= {"tiny": (_GUESS, _GUESS), masks.BEHIND: (-TIE, -TIE)}
+        bounds |= {name: (weight, weight) for name, weight in _GIVEN.items()}
         chosen = [examples[0] for _, examples in mine]
         for _ in range(_PASSES):
             best = logistic_regression([e.features for e in chosen], [e.right for e in chosen], bounds=bounds)

@@ -15,6 +15,7 @@ STEPS = 2  # of ICP, between two cuts
 _REFLECTIONS_KEPT = 3
 _LOSS_SCALE, _NORMAL_WEIGHT = 0.03, 0.15  # in radii of gyration: about what lies between neighbouring stored views
 _GAP = 0.6  # of the distance between scene points
+_EXACT_COST = 0.0018  # what the true pose may cost, against a stored view that is a few degrees off
 _STIFF_DILATION = 10.0  # stored contours are too rough to tell a dilation
 
 
@@ -62,7 +63,7 @@ class CoarsePoses:
         best = self._best(self.ranked, steps, len(self.ranked))
         costs = dict(zip(best.tolist(), self._costs[best].tolist(), strict=True))
         ranked = [row for row, cost in costs.items() if cost < np.inf]
-        chosen = [row for row in ranked[:most] if costs[row] <= margin * costs[ranked[0]]]
+        chosen = [row for row in ranked[:most] if costs[row] <= max(margin * costs[ranked[0]], _EXACT_COST)]
         if rivals:
             leaders = sorted({self.models[row]: row for row in reversed(ranked)}.values(), key=costs.__getitem__)
             chosen += [row for row in leaders[: rivals + 1] if row not in chosen]

@@ -16,6 +16,7 @@ PLAIN, ROUGH = "mask", "rough mask"  # the kinds of evidence
 BEHIND = "behind"
 TINY_SIZE = 7  # of gyration, or about 20 across: a smaller outline is only ever a guess
 
+_SMALL_SIZE = 20  # under this, look-alikes differ by about a pixel
 _SHARP_TOLERANCE = 0.7  # a model whose own outline is less sure than this makes any comparison a rough one
 _TIED_RATIO, _TIED_MARGIN = 1.2, 0.008  # a cost within this factor, plus this, of the least is as good
 _SMOOTH, _RAGGED = 0.11, 0.15  # the roughness of a drawn edge, and of one that noise has moved by half a pixel
@@ -26,10 +27,23 @@ _TELLING_EDGE = 250  # a cut outline with less real edge than this suits many po
 _SLIGHT_AREA, _SLIGHT_SHARE = 20.0, 0.05  # unexplained area, and hidden contour, that corners and thin tips may leave
 _HOLE_AREA = 100.0  # times the noise: about what a hole of a few pixels adds, and pinholes do not
 _NOISE_DRIFT = 0.55  # of its deviation: the most that the running mean of noise keeps
+_NOISE_MEDIAN, _NOISE_LONG_DRIFT = 0.5, 0.15  # of its deviation: the least that noise leaves, so less proves nothing
 _CONVEX_BENDS = 10.0  # radians: an outline that turns less is all but convex
 _LINE_LENGTH, _LINE_STRAIGHTNESS = 8.2, 0.8  # radii of gyration round a bar of 1 by 5; how well its normals agree
 _LINE_WIDTH = 12.0  # of a wider bar, the ends have a shape
 _CORNER_TURN = 1.2  # radians: noise turns the edge along an occluder outward by less
+
+
+class Surroundings(NamedTuple):
+    """What else is in an outline's mask.
+
+    Attributes:
+        unexplained: Where it was cut from a larger piece, the share of that piece that no detection accounts for.
+        clutter: The number of other pieces that are no detection, over one more than the number of those that are.
+    """
+
+    unexplained: float = 0.0
+    clutter: float = 0.0
 
 
 class Measures(NamedTuple):
@@ -40,7 +54,7 @@ class Measures(NamedTuple):
     mismatch: Mismatch
     dilation: float
     tolerance: float
-    unexplained: float = 0.0
+    surroundings: Surroundings = Surroundings()
 
 
 class Feature(NamedTuple):
@@ -96,6 +110,26 @@ def roughness(fit: Measures) -> float:
     return math.log(fit.outline.roughness + 0.05)
 
 
+def wobble(fit: Measures) -> float:
+    """How much more the edge wanders than the model's. Noise does that, and another object's clean edge does not."""
+    return min(max(fit.mismatch.wobble, -0.1), 0.1)
+
+
+def smallness(fit: Measures) -> float:
+    return max(math.log(_SMALL_SIZE / fit.outline.size), 0.0)
+
+
+def false_edge(fit: Measures) -> float:
+    """The share of the outline that lies on the frame, on a neighbour or on a cut."""
+    return float(fit.outline.ignored.mean()) if fit.outline.is_cut else 0.0
+
+
+def openness(fit: Measures) -> float:
+    """How little a cut outline's real edge fixes a pose, by facing one way or two opposite ways."""
+    outline = fit.outline
+    return min(math.log(outline.length * outline.size / outline.telling_edge), 3.0) if outline.is_cut else 0.0
+
+
 def tolerance(fit: Measures) -> float:
     return math.log1p(fit.tolerance)
 
@@ -106,7 +140,7 @@ def median_error(fit: Measures) -> float:
 
 def relative_error(fit: Measures) -> float:
     """The median error over the noise."""
-    return math.log(fit.residuals.error / fit.mismatch.noise + 0.1)
+    return math.log(max(fit.residuals.error / fit.mismatch.noise, _NOISE_MEDIAN))
 
 
 def drift(fit: Measures) -> float:
@@ -115,7 +149,7 @@ def drift(fit: Measures) -> float:
 
 
 def long_drift(fit: Measures) -> float:
-    return math.log(fit.mismatch.long_drift / fit.mismatch.noise + 0.1)
+    return math.log(max(fit.mismatch.long_drift / fit.mismatch.noise, _NOISE_LONG_DRIFT))
 
 
 def dilation(fit: Measures) -> float:
@@ -153,7 +187,12 @@ def concave_occluder(fit: Measures) -> float:
 
 def unexplained_piece(fit: Measures) -> float:
     """Whether the outline was cut from a larger piece, whose rest is no detection."""
-    return min(fit.unexplained / _SLIGHT_SHARE, 1.0)
+    return min(fit.surroundings.unexplained / _SLIGHT_SHARE, 1.0)
+
+
+def clutter(fit: Measures) -> float:
+    """The odds against any one piece of a mask being known. Among many blotches, some one fits a model by chance."""
+    return math.log(max(fit.surroundings.clutter, 1.0))
 
 
 def _table(
@@ -163,10 +202,10 @@ def _table(
     return {each.measure.__name__: each for each in signed}
 
 
-_ALWAYS_OPPOSING = [simplicity, line, tiny, noise, extra_area, unexplained_piece]
+_ALWAYS_OPPOSING = [simplicity, line, smallness, tiny, false_edge, openness, noise, extra_area, unexplained_piece, clutter]
 _STRICT = [relative_error, drift, long_drift, dilation, missing_area, extra_holes, filled_holes]
 FEATURES = {
-    PLAIN: _table([matched_length, roughness], [*_ALWAYS_OPPOSING, *_STRICT, further_occluders, concave_occluder]),
+    PLAIN: _table([matched_length, roughness, wobble], [*_ALWAYS_OPPOSING, *_STRICT, further_occluders, concave_occluder]),
     ROUGH: _table([matched_length, size, visible, concavities], [*_ALWAYS_OPPOSING, median_error, tolerance]),
 }
 

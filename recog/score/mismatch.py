@@ -19,6 +19,8 @@ f32 = np.float32
 _LAG = 6.0  # errors of a ragged edge are independent this far apart
 _WINDOW, _LONG_WINDOW = 14.0, 40.0  # along the outline: the first averages most noise away, and the second all but all
 _LEAST_NOISE = 0.12  # what rounding to pixels leaves after smoothing
+_ROUNDING = 0.29  # pixels: what it leaves along a row or column, where smoothing averages nothing away
+_UPRIGHT = 0.02  # radians from a row or column
 _NOISE_PER_ROUGHNESS = 3.5  # the deviation of a noisy edge is at most so many times its roughness
 _WORST_TOLERANCES = 2.0  # a visual hull is typically off by its tolerance, and in places by much more
 _CORNER, _DEVIATIONS = 0.35, 3.0  # an outlier lies farther off than smoothing moves a corner, plus so many deviations
@@ -40,7 +42,8 @@ class Mismatch(NamedTuple):
         noise: The deviation of the edge's own noise, with the model's tolerance.
         drift, long_drift: The root mean square of the errors' running mean, over a short and a long window.
         matched: The length of outline that lies on the model's.
-        bends, concavities: How far that turns, and how far inward, in radians.
+        bends, concavities: How far the model's contour turns there, and how far inward, in radians.
+        wobble: How much more the scene's outline turns there than the model's, in radians for each unit of length.
         extra, missing: The areas of the mask outside the model, and of the model outside the mask.
         holes, covered: Those around the mask's holes inside the model, and around the model's contour inside the mask.
         occluders, occluded: How many occluders it takes, and the share of the contour behind them or the frame.
@@ -53,6 +56,7 @@ class Mismatch(NamedTuple):
     matched: float
     bends: float
     concavities: float
+    wobble: float
     extra: float
     missing: float
     holes: float
@@ -65,7 +69,7 @@ class Mismatch(NamedTuple):
 def mismatch(pairs: Array, outline: Outline, tolerance: float) -> Mismatch:
     """From the workspace that `icp` left. `tolerance` is how far the model's own outline may be off."""
     loops = outline.points, outline.starts, outline.ignored
-    scales = outline.noise_scale, outline.length, outline.roughness, tolerance
+    scales = outline.noise_scale, outline.length, outline.roughness, outline.noise_pixels, tolerance
     return Mismatch(*_measure(pairs, outline.fine, *loops, *scales))
 
 
@@ -79,6 +83,7 @@ def _measure(
     unit: float,
     length: float,
     roughness: float,
+    noise_pixels: float,
     tolerance: float,
 ) -> tuple[float, ...]:
     count, total = scene.shape[1], pairs.shape[1]
@@ -89,6 +94,7 @@ def _measure(
         places[0, k] = pairs[U, k] if k < first else scene[0, k - first]
         places[1, k] = pairs[V, k] if k < first else scene[1, k - first]
     noise = max(min(_jitter(errors[first:], spacing), _NOISE_PER_ROUGHNESS * roughness), _LEAST_NOISE)
+    noise = max(noise, _ROUNDING * np.sqrt(_upright_share(scene)) / noise_pixels)
     noise = np.sqrt(noise**2 + (_WORST_TOLERANCES * tolerance) ** 2)
     threshold = _CORNER + _DEVIATIONS * noise
     kinds = _classify(pairs, places, errors, first, threshold, points, starts, ignored)
@@ -105,10 +111,11 @@ def _measure(
         occluded += share * (k < first and kinds[k] >= _BEYOND)
     drift = _drift(errors[first:], kinds[first:], threshold, _WINDOW / spacing)
     long_drift = _drift(errors[first:], kinds[first:], threshold, _LONG_WINDOW / spacing)
-    inliers, bends, concavities, bulge = _course(pairs, scene, kinds, spacing * unit)
+    inliers, bends, concavities, own_bends, bulge = _course(pairs, scene, kinds, spacing * unit)
     missing = areas[_MISSING] + areas[_HIDDEN] + areas[_ENCLOSED]
     unexplained = areas[_EXTRA], missing, areas[_HOLE], areas[_COVERED]
-    return (noise, drift, long_drift, inliers * spacing, bends, concavities, *unexplained, occluders, occluded, bulge)
+    course = inliers * spacing, bends, concavities, (own_bends - bends) / (inliers * spacing + 1)
+    return (noise, drift, long_drift, *course, *unexplained, occluders, occluded, bulge)
 
 
 @subkernel
@@ -124,6 +131,16 @@ def _jitter(errors: Array, spacing: float) -> float:
         mean = total / count
         limit = 3.5 * mean
     return mean * np.sqrt(np.pi) / 2
+
+
+@subkernel
+def _upright_share(scene: Array) -> float:
+    """Of the edge, how much runs along a row or a column for three points on end."""
+    count = run = 0
+    for k in range(scene.shape[1]):
+        run = run + 1 if abs(scene[2, k] * scene[3, k]) < _UPRIGHT else 0
+        count += run >= 3
+    return float(count / scene.shape[1])
 
 
 @subkernel
@@ -278,10 +295,10 @@ def _drift(errors: Array, kinds: Array, threshold: float, points: float) -> floa
 
 
 @subkernel
-def _course(pairs: Array, scene: Array, kinds: Array, spacing: float) -> tuple[float, float, float, float]:
-    """The number of inliers, `bends`, `concavities` and `bulge`. Bends are the model's, which has no noise."""
+def _course(pairs: Array, scene: Array, kinds: Array, spacing: float) -> tuple[float, float, float, float, float]:
+    """The number of inliers, `bends`, `concavities`, the bends of the scene's own outline, and `bulge`."""
     count = scene.shape[1]
-    first, inliers, bends, concavities, turn, bulge = len(kinds) - count, 0.0, 0.0, 0.0, 0.0, 0.0
+    first, inliers, bends, concavities, own_bends, turn, bulge = len(kinds) - count, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
     for j in range(count):
         i = j - 1 if j else count - 1
         kind = kinds[first + j]
@@ -292,8 +309,9 @@ def _course(pairs: Array, scene: Array, kinds: Array, spacing: float) -> tuple[f
             ax, ay = pairs[MODEL_NX, first + i], pairs[MODEL_NY, first + i]
             bx, by = pairs[MODEL_NX, first + j], pairs[MODEL_NY, first + j]
             bends += np.sqrt((bx - ax) ** 2 + (by - ay) ** 2)
+            own_bends += np.sqrt((scene[2, j] - scene[2, i]) ** 2 + (scene[3, j] - scene[3, i]) ** 2)
             concavities += max(bx * ay - by * ax, 0)
         outward = scene[2, i] * scene[3, j] - scene[3, i] * scene[2, j]
         turn = max(turn + outward, 0.0) if goes_on and kind == _OCCLUDED else 0.0
         bulge = max(bulge, turn)
-    return inliers, bends, concavities, bulge
+    return inliers, bends, concavities, own_bends, bulge

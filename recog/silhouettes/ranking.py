@@ -15,11 +15,13 @@ from recog.score.mismatch import mismatch
 from recog.score.weights import WeightsFor, shipped_weights
 from recog.silhouettes.verification import Alignment
 
+_ALONE = masks.Surroundings()
+
 
 class Ranking:
     """`outline` is all or part of `region`. `only` holds the models that it may show, if not all.
 
-    Where it was cut from a larger piece, `unexplained` is the share of that piece that no detection accounts for.
+    The schedule fills in `surroundings` as it learns what else the region holds.
     """
 
     def __init__(
@@ -30,7 +32,8 @@ class Ranking:
         weights: WeightsFor = shipped_weights,
         unexplained: float = 0.0,
     ) -> None:
-        self.outline, self.region, self.only, self.unexplained = outline, region, only, unexplained
+        self.outline, self.region, self.only = outline, region, only
+        self.surroundings = masks.Surroundings(unexplained)
         self.moments = outline_moments(outline.points, outline.starts, 0.0, 0.0, 1.0)
         self.alignments: list[Alignment] = []
         self._weights = weights
@@ -49,17 +52,17 @@ class Ranking:
     @property
     def log_odds(self) -> float:
         """Of the best alignment; minus infinity if there is none."""
-        return self._log_odds(self.evidence, self.unexplained)
+        return self._log_odds(self.evidence, self.surroundings)
 
     @property
     def lenient_log_odds(self) -> float:
         """The same if the mask were rough, which tells a near miss from no resemblance."""
-        return self._log_odds(masks.ROUGH, self.unexplained)
+        return self._log_odds(masks.ROUGH, self.surroundings)
 
     @property
     def log_odds_if_explained(self) -> float:
         """The same if the rest of the piece proved to be other objects."""
-        return self._log_odds(self.evidence, 0.0)
+        return self._log_odds(self.evidence, _ALONE)
 
     def is_settled(self, leniency: float) -> bool:
         return bool(self.alignments) and masks.is_noise(self._measures(self.alignments[0]), leniency)
@@ -71,7 +74,7 @@ class Ranking:
 
     def features(self, rank: int = 0) -> dict[str, float]:
         """Of one alignment, as if it were the best."""
-        return masks.features(self.evidence, self._measures(self.alignments[rank], self.unexplained))
+        return masks.features(self.evidence, self._measures(self.alignments[rank], self.surroundings))
 
     def scored(self) -> Iterator[tuple[Alignment, dict[str, float], float]]:
         """Each alignment with its features and log odds.
@@ -91,15 +94,15 @@ class Ranking:
                     features, log_odds = own, own_log_odds
             yield alignment, features, log_odds
 
-    def _measures(self, alignment: Alignment, unexplained: float = 0.0) -> masks.Measures:
+    def _measures(self, alignment: Alignment, surroundings: masks.Surroundings = _ALONE) -> masks.Measures:
         if alignment.measures is None:
             found = mismatch(alignment.pairs, self.outline, alignment.tolerance)
             dilation = float(alignment.pose[DILATION]) / self.outline.noise_scale
             alignment.measures = masks.Measures(self.outline, alignment.residuals, found, dilation, alignment.tolerance)
-        return alignment.measures._replace(unexplained=unexplained) if unexplained else alignment.measures
+        return alignment.measures._replace(surroundings=surroundings) if any(surroundings) else alignment.measures
 
-    def _log_odds(self, evidence: str, unexplained: float) -> float:
+    def _log_odds(self, evidence: str, surroundings: masks.Surroundings) -> float:
         if not self.alignments:
             return -math.inf
-        features = masks.features(evidence, self._measures(self.alignments[0], unexplained))
+        features = masks.features(evidence, self._measures(self.alignments[0], surroundings))
         return self._weights(evidence).log_odds(features)

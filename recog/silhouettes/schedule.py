@@ -20,7 +20,7 @@ from recog.outlines.pieces import LEAST_AREA, Pieces
 from recog.outlines.versions import versions
 from recog.pictures.regions import square
 from recog.scene import Region, Scene
-from recog.score.masks import TINY_SIZE
+from recog.score.masks import TINY_SIZE, Surroundings
 from recog.score.weights import WeightsFor, shipped_weights
 from recog.silhouettes import rounds
 from recog.silhouettes.ranking import Ranking
@@ -50,10 +50,13 @@ class Schedule:
     def rounds(self) -> Iterator[Question]:
         names = self._models.names
         for region in self._regions:
+            first = len(self.objects)
             if region.label is None:
                 yield from self._explain(region, region, None, LEAST_AREA)
             elif region.label in names:
                 yield from self._explain(region, region, np.array([names.index(region.label)]), LEAST_AREA)
+            if len(self.objects) > first + 2:
+                _count_clutter(self.objects[first:])
 
     def _explain(self, part: Region, whole: Region, only: Array | None, least: float) -> Iterator[Question]:
         """Finds the object of the largest piece that is left, and sets aside the pieces that this accounts for.
@@ -89,7 +92,7 @@ class Schedule:
             if found is not ranking:
                 for other in self.objects[before:]:
                     rest = touching.split(rest, self._drawing(other))[1] if other.log_odds >= 0 else rest
-                found.unexplained = rest.mask.sum() / piece.mask.sum()
+                found.surroundings = Surroundings(float(rest.mask.sum() / piece.mask.sum()))
         return found
 
     def _identify(
@@ -102,7 +105,9 @@ class Schedule:
                 rankings.append(ranking := Ranking(outline, whole, only, self._weights, unexplained))
                 yield ranking, rounds.QUICK
                 if ranking.is_settled(rounds.QUICK.leniency):
-                    return (yield from self._with_other_models(ranking))
+                    if only is None and len(ranking.alignments) >= rounds.QUICK.finalists:
+                        yield from self._other_models(ranking)
+                    return ranking
         for stage in (rounds.WIDE, rounds.PARTIAL):
             for ranking in [each for each in rankings if each.outline.size > TINY_SIZE]:
                 yield ranking, stage
@@ -112,10 +117,10 @@ class Schedule:
         passes = any(ranking.log_odds >= 0 for ranking in fitted)
         return max(fitted, key=attrgetter("log_odds" if passes else "lenient_log_odds"), default=None)
 
-    def _with_other_models(self, ranking: Ranking) -> Generator[Question, None, Ranking]:
+    def _other_models(self, ranking: Ranking) -> Iterator[Question]:
         """Where ties fill a round, as a symmetric model's poses do, further rounds ask for the other models."""
         tied, known = ranking.tied(), 0
-        while ranking.only is None and len(tied) >= rounds.QUICK.finalists:
+        while len(tied) >= rounds.QUICK.finalists:
             models = {each.model for each in tied}
             if len(models) in (known, len(self._models)):
                 break
@@ -123,7 +128,6 @@ class Schedule:
             yield rest, rounds.OTHERS
             ranking.add(rest.alignments)
             tied, known = ranking.tied(), len(models)
-        return ranking
 
     def _one_of_several(
         self, ranking: Ranking, piece: Region, whole: Region
@@ -136,7 +140,7 @@ class Schedule:
         if not crowd.alignments or crowd.alignments[0].residuals.visible < _EMBEDDED_VISIBLE:
             return None
         part, rest = touching.split(piece, self._drawing(crowd))
-        pieces, outside = Pieces(part), rest.mask.sum() / piece.mask.sum()
+        pieces, outside = Pieces(part), float(rest.mask.sum() / piece.mask.sum())
         if not pieces.by_size or outside < _CRUMB:
             return None
         outlines = versions(pieces, [pieces.by_size[:1]], part, whole, self._scene)
@@ -166,3 +170,11 @@ class Schedule:
         size = (np.minimum(pixels.max(0), seen.max(0) + span) - corner + reach + 2).clip(1).astype(int)
         mask = fill(np.ascontiguousarray(pixels - corner), model.arrays["adjacency"], *size.tolist())
         return Region(cv2.dilate(mask.view(np.uint8), square(reach)).view(bool), *corner.astype(int).tolist())
+
+
+def _count_clutter(objects: list[Ranking]) -> None:
+    """Tell each object of one region how the others fared."""
+    passed = [each.log_odds >= 0 for each in objects]
+    known, unknown = sum(passed), len(passed) - sum(passed)
+    for each, passes in zip(objects, passed, strict=True):
+        each.surroundings = each.surroundings._replace(clutter=(unknown - (not passes)) / (1 + known - passes))

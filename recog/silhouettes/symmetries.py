@@ -7,6 +7,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.describe.layout import is_mesh
+from recog.geometry.rows import DILATION, ORIGIN_X, SCALE
 from recog.jit import kernel, subkernel
 from recog.models import Model
 
@@ -45,16 +46,31 @@ class Symmetries:
         A cup that is round outside and has a rib inside has many, and a plain cylinder none. They lie about the axis,
         if there is one, around which the silhouettes' size is the same to second order.
         """
-        (below, above), axes = self._size_axes
-        turns = []
-        if min(below, above) < _ROUND < max(below, above):
-            cross = np.cross(np.eye(3), axes[2 if below < above else 0])
+        gaps, turns = self._size_axes[0], []
+        if min(gaps) < _ROUND < max(gaps):
+            cross = np.cross(np.eye(3), self._spin_axis)
             for angle in np.arange(1, _SPINS) * 2 * np.pi / _SPINS:
                 turn = np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
                 if self.is_symmetry(turn):
                     break
                 turns.append(turn)
         return np.reshape(turns, (-1, 3, 3))
+
+    def spun(self, pose: Array) -> Array:
+        """A row of `geometry.rows`, and then that row after each of the spins."""
+        poses, rotation = np.tile(pose, (len(self.spins) + 1, 1)), pose[:9].reshape(3, 3)
+        poses[1:, :9] = (turned := rotation @ self.spins).reshape(-1, 9)
+        poses[1:, ORIGIN_X:DILATION] += pose[SCALE] * (rotation - turned)[:, :2] @ self.axes[3]
+        return poses
+
+    def upends(self, first: Array, second: Array) -> bool:
+        """Whether two rows point the axis of the spins opposite ways."""
+        return bool((first[:9].reshape(3, 3) @ self._spin_axis) @ (second[:9].reshape(3, 3) @ self._spin_axis) < 0)
+
+    @property
+    def _spin_axis(self) -> Array:
+        (below, above), axes = self._size_axes
+        return np.asarray(axes[2 if below < above else 0])
 
     @cached_property
     def _size_axes(self) -> tuple[list[float], Array]:

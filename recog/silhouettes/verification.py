@@ -18,7 +18,7 @@ from recog.refine.gauss_newton import Stiffness
 from recog.refine.stored_views import exact_contour
 from recog.retrieve.pruning import Pruner
 from recog.retrieve.view_candidates import SilhouetteCandidates
-from recog.score.masks import Measures, is_slight
+from recog.score.masks import Measures, behind, is_slight
 from recog.score.residuals import Residuals, residuals
 from recog.silhouettes.rounds import Round
 from recog.silhouettes.symmetries import symmetries_of
@@ -31,11 +31,12 @@ _HOPELESS_COST = 0.7  # unless they leave only noise, or cost as much as a chanc
 _FINISHING_DRAWINGS, _CREEPING = 4, 0.99  # at most so often, and while each leaves less than this share of the cost
 _LOSS_SCALE, _NORMAL_WEIGHT = 0.4, 4.0  # in noise scales
 _GAP = 0.7  # of the distance between scene points
-_DILATION = 0.1  # a mask may well be fat or thin
+_LOOSE_DILATION, _FIRM_DILATION = 0.05, 0.4  # a mask may well be fat or thin, but that also lets wrong poses fit
+_WHOLE = 0.9  # so the hold is loose only once this share of the contour is seen
 _GIVEN_REACH = np.cos(np.radians(15))  # a pose this near a given silhouette is tried against it too
 _COVERED_REACH = np.cos(np.radians(6))  # a pose farther from every stored view has drifted out of what they cover
 _GOOD_COST = 0.25  # a fit that costs less is near the truth, or near a pose with much the same outline
-_SPIN_SLACK = 0.01  # of coarse cost: other stored views may show the same outline so much less well
+_SPIN_SLACK = 0.015  # of coarse cost: other stored views may show the same outline so much less well
 _TILTS = np.radians(2) * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])  # about the picture's axes
 _SMOOTH = 0.12  # roughness: on a smoother edge, even a tilt of a degree shows
 _NO_PAIRS = np.empty((0, 0), np.float32)
@@ -70,7 +71,6 @@ class MaskVerifier:
 
     def __init__(self, models: ModelSet, options: Options, pruner: Pruner) -> None:
         self._models, self._pruner, self._refine = models, pruner, options.refine
-        self._stiffness = Stiffness(_DILATION, pruner.scale_stiffness)
         self._stored = tuple(map(models.column, ("contours", "rotations", "directions")))
 
     def finalists(
@@ -110,21 +110,27 @@ class MaskVerifier:
         return kept
 
     def spun(self, outline: Outline, alignments: list[Alignment], stage: Round) -> list[Alignment]:
-        """If the best fits well and its model is nearly round, it turned about that axis in steps, and aligned."""
+        """If the best fits well and its model is nearly round: it, and any tie end for end, turned about that axis."""
         best = min(alignments, key=attrgetter("residuals.cost"), default=None)
         if not (stage.spins and self._refine and best and best.residuals.cost < _GOOD_COST):
             return []
         symmetries = symmetries_of(self._models[best.model])
         if not len(symmetries.spins):
             return []
-        poses, rotation = np.tile(best.pose, (len(symmetries.spins) + 1, 1)), best.pose[:9].reshape(3, 3)
-        poses[1:, :9] = (turned := rotation @ symmetries.spins).reshape(-1, 9)
-        poses[1:, rows.ORIGIN_X : rows.DILATION] += best.pose[rows.SCALE] * (rotation - turned)[:, :2] @ symmetries.axes[3]
-        coarse = self._coarse(poses, np.full(len(poses), best.model), np.zeros(len(poses), int), outline, stage.coarse)
-        starts = [Alignment(best.model, best.estimator, poses[row], poses[row]) for row in coarse.near_first(_SPIN_SLACK)]
+        ties = (e for e in alignments if e.model == best.model and behind(e.residuals.cost, best.residuals.cost) < 1)
+        upended = [each for each in ties if symmetries.upends(best.pose, each.pose)]
+        starts = [start for each in (best, *upended[:1]) for start in self._turns(each, outline, stage.coarse)]
         return self.aligned(outline, starts, stage.exact)
 
-    def _coarse(self, poses: Array, models: Array, views: Array, outline: Outline, truncation: Truncation) -> CoarsePoses:
+    def _turns(self, alignment: Alignment, outline: Outline, truncation: Truncation) -> list[Alignment]:
+        """Those of its spins that the stored contours do not rule out."""
+        model, poses = alignment.model, symmetries_of(self._models[alignment.model]).spun(alignment.pose)
+        coarse = self._coarse(poses, np.full(len(poses), model), np.zeros(len(poses), int), outline, truncation)
+        return [Alignment(model, alignment.estimator, poses[row], poses[row]) for row in coarse.near_first(_SPIN_SLACK)]
+
+    def _coarse(
+        self, poses: Array, models: Array, views: Array, outline: Outline, truncation: Truncation
+    ) -> CoarsePoses:
         contours, rotations, directions = self._stored
         stored = contours.read(models), rotations.read(models), directions.read(models), contours.starts
         return CoarsePoses(poses, models, views, stored, outline, truncation, self._pruner)
@@ -137,7 +143,8 @@ class MaskVerifier:
         axes, row = arrays["axes"][0], (1 << axis) - 1
         pose = rows.reflections(alignment.pose, axes)[row]
         proposed = alignment.proposed if self._refine else rows.reflections(alignment.proposed, axes)[row]
-        return [attrs.evolve(alignment, pose=pose, proposed=proposed)]
+        left = alignment.residuals, alignment.tolerance, alignment.pairs
+        return [Alignment(alignment.model, alignment.estimator, pose, proposed, *left)]
 
     def _polish(self, alignments: list[Alignment], outline: Outline, truncation: Truncation, drawings: int) -> None:
         """A contour holds only near the pose at which it was drawn, so it is drawn again while a likely pose moves."""
@@ -147,11 +154,12 @@ class MaskVerifier:
             running = _RUNNING_RATIO * min([each.residuals.cost for each in alignments], default=0) + _RUNNING_MARGIN
             moving = [each for each in moving if each.residuals.cost < running]
         leaders = sorted(alignments, key=attrgetter("residuals.cost"))[:_FINISHED]
+        if not leaders or is_slight(leaders[0].residuals, outline):
+            return
         for each in leaders:
-            cost, is_close = each.residuals.cost, each.residuals.cost < _CLOSE_RATIO * leaders[0].residuals.cost
-            if is_close and cost < _HOPELESS_COST and not is_slight(each.residuals, outline):
+            if each.residuals.cost < min(_HOPELESS_COST, _CLOSE_RATIO * leaders[0].residuals.cost):
                 self._finish(each, outline, loss)
-        if leaders and outline.roughness < _SMOOTH:
+        if outline.roughness < _SMOOTH:
             self._tilt(min(leaders, key=attrgetter("residuals.cost")), outline, loss)
 
     def _tilt(self, alignment: Alignment, outline: Outline, loss: Loss) -> None:
@@ -190,10 +198,12 @@ class MaskVerifier:
             if rotations[view, 2] @ start[rows.DIRECTION] > _GIVEN_REACH:
                 contours.append((given[view].astype(np.float32), rotations[view].astype(float).ravel()))
         drawn = exact_contour(arrays["vertices"], arrays["adjacency"], start, spread, loss.gap, noise)
+        dilation = _LOOSE_DILATION if alignment.residuals.visible > _WHOLE else _FIRM_DILATION
+        stiffness = Stiffness(dilation, self._pruner.scale_stiffness)
         alignment.residuals, alignment.measures = Residuals(), None
         for contour, base in (*contours, (drawn, start[:9])):
             pose, pairs = start.copy(), workspace(contour.shape[1] + outline.fine.shape[1])
-            cost = icp(contour, base, outline.fine, pose, spread, loss, self._stiffness, _STEPS, pairs)
+            cost = icp(contour, base, outline.fine, pose, spread, loss, stiffness, _STEPS, pairs)
             covered = not is_hull or (arrays["rotations"][:, 2] @ pose[rows.DIRECTION]).max() > _COVERED_REACH
             if covered and cost / noise < alignment.residuals.cost:
                 alignment.pose, alignment.residuals, alignment.pairs = pose, residuals(cost, pairs, outline), pairs

@@ -17,7 +17,7 @@ HOLES = [(-35, -15), (-10, 15), (30, -12), (38, 16)]
 
 def plate(holes):
     rim = np.array([(50, -30), (50, 30), (-50, 30), (-50, -30)])
-    return assemble("plate", extruded([rim, *(4 * ring(24) + centre for centre in holes)], 0, 3))
+    return assemble("plate", extruded([rim, *(4 * ring(24) + centre for centre in holes)], 0, 1))
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,7 @@ def test_extra_area_counts_against_a_fit_unless_it_is_another_detection(studio, 
 
 def test_a_plate_with_a_lug_is_not_surely_the_plate(studio, plates):
     known = plate(HOLES[:3])
-    lugged = assemble("", (known.vertices, known.faces), block((-12, 29, 0), (12, 44, 3)))
+    lugged = assemble("", (known.vertices, known.faces), block((-12, 29, 0), (12, 44, 1)))
     assert recog.Recognizer(plates, min_score=0.9).find(studio.shoot(lugged, (80, 10, 20), 120)[0]) == []
 
 
