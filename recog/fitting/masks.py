@@ -21,6 +21,8 @@ from recog.score.weights import Weights
 from recog.silhouettes import Silhouettes, mesh_of, rounds
 from recog.silhouettes.ranking import Ranking
 from recog.silhouettes.schedule import Schedule
+from recog.silhouettes.search import MaskPlan, SilhouetteSearch
+from recog.silhouettes.stages import Stages
 
 SCENES = 10_000
 _ESTIMATOR = "phase"
@@ -83,15 +85,12 @@ def searched(seed: int, scenes: int) -> Iterator[tuple[MaskScene, list[tuple[Ran
 
 def _rankings(made: MaskScene, shelf: Shelf) -> list[Ranking]:
     """Runs the search of the first region's largest piece, and keeps every ranking that might have been reported."""
-    search, estimator = (
-        Silhouettes().matcher(shelf, Options()).search(made.scene),
-        Registry.discover().estimator(_ESTIMATOR),
-    )
-    assert search is not None
-    search.schedule = Schedule(made.scene, made.scene.regions[:1], shelf, lambda _: _DOUBTING)
+    stages, estimator = Stages.of(shelf, Options()), Registry.discover().estimator(_ESTIMATOR)
+    schedule = Schedule(made.scene, made.scene.regions[:1], shelf, lambda _: _DOUBTING)
+    search = SilhouetteSearch(stages, MaskPlan(schedule, stages))
     rankings = []
     for query in search.queries():
-        if search.schedule.objects:
+        if schedule.objects:
             break
         candidates = search.candidates(query, shelf.retrieve(query, None))
         if len(candidates):

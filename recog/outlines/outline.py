@@ -60,10 +60,6 @@ class Outline:
         return cls(points, starts, coarse, fine, length, *noise, viewport, is_cut, ignored)
 
     @property
-    def area(self) -> float:
-        return float(loop_moments(self.points, self.starts)[:, 0].sum())
-
-    @property
     def is_shape(self) -> bool:
         """False for a line one pixel wide."""
         return self.width * self.noise_pixels > _LEAST_WIDTH
