@@ -105,7 +105,8 @@ class SilhouetteSearch:
         ranking, outline = query.ranking, query.ranking.outline
         finalists = stages.masks.finalists(outline, candidates, proposals, query.retrieval)
         if isinstance(ranking, Ranking):
-            ranking.add(stages.masks.aligned(outline, finalists, query.retrieval.exact))
+            aligned = stages.masks.aligned(outline, finalists, query.retrieval.exact)
+            ranking.add(aligned + stages.masks.spun(outline, aligned, query.retrieval))
         else:
             assert isinstance(query.stage, PhotoRound)
             ranking.add(stages.photographs.matches(outline, ranking.crop, finalists, ranking.matches, query.stage))
