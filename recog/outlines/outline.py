@@ -67,7 +67,7 @@ class Outline:
     @property
     def width(self) -> float:
         """The mean thickness, in noise scales."""
-        return 2 * self.area / (self.length * self.noise_scale + 1e-30)
+        return 2 * float(loop_moments(self.points, self.starts)[:, 0].sum()) / (self.length * self.noise_scale + 1e-30)
 
     @property
     def straightness(self) -> float:
