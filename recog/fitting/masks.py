@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import attrs
 import numpy as np
 
 from recog.fits import TIE
@@ -22,13 +21,16 @@ from recog.score.weights import Weights
 from recog.silhouettes import Silhouettes, mesh_of, rounds
 from recog.silhouettes.ranking import Ranking
 from recog.silhouettes.schedule import Schedule
+from recog.silhouettes.search import MaskPlan, SilhouetteSearch
+from recog.silhouettes.stages import Stages
 
-SCENES = 12_000
+SCENES = 10_000
 _ESTIMATOR = "phase"
 _ROUGH_SHARE = 0.3
 _DOUBTING = Weights(-1.0, {})  # accepts nothing, so that the search is the same whatever weights are shipped
 _PASSES = 3  # of fitting, and choosing each scene's outline by the weights so far
-_GUESS = -8.0  # what being tiny weighs, by decree: no such outline is to pass, and none is fitted on
+# Weights that are not fitted. No tiny outline is to pass; clutter is already log odds; and `behind` is 1 for a tie.
+_GIVEN = {"tiny": -8.0, "clutter": -1.0, masks.BEHIND: -TIE}
 
 
 class Example(NamedTuple):
@@ -54,7 +56,7 @@ def fitted(scenes: Sequence[tuple[str, list[Example]]]) -> tuple[dict[str, Weigh
         mine = [(kind, [e for e in own if e.evidence == evidence and not e.features["tiny"]]) for kind, own in scenes]
         mine = [(kind, examples) for kind, examples in mine if examples]
         bounds = {name: (0, math.inf) if feature.sign > 0 else (-math.inf, 0) for name, feature in features.items()}
-        bounds |= {"tiny": (_GUESS, _GUESS), masks.BEHIND: (-TIE, -TIE)}
+        bounds |= {name: (weight, weight) for name, weight in _GIVEN.items()}
         chosen = [examples[0] for _, examples in mine]
         for _ in range(_PASSES):
             best = logistic_regression([e.features for e in chosen], [e.right for e in chosen], bounds=bounds)
@@ -83,20 +85,17 @@ def searched(seed: int, scenes: int) -> Iterator[tuple[MaskScene, list[tuple[Ran
 
 def _rankings(made: MaskScene, shelf: Shelf) -> list[Ranking]:
     """Runs the search of the first region's largest piece, and keeps every ranking that might have been reported."""
-    search, estimator = (
-        Silhouettes().matcher(shelf, Options()).search(made.scene),
-        Registry.discover().estimator(_ESTIMATOR),
-    )
-    assert search is not None
-    search = attrs.evolve(search, schedule=Schedule(made.scene, made.scene.regions[:1], shelf, lambda _: _DOUBTING))
+    stages, estimator = Stages.of(shelf, Options()), Registry.discover().estimator(_ESTIMATOR)
+    schedule = Schedule(made.scene, made.scene.regions[:1], shelf, lambda _: _DOUBTING)
+    search = SilhouetteSearch(stages, MaskPlan(schedule, stages))
     rankings = []
     for query in search.queries():
-        if search.schedule.objects:
+        if schedule.objects:
             break
         candidates = search.candidates(query, shelf.retrieve(query, None))
         if len(candidates):
             search.verify(candidates, {_ESTIMATOR: propose(estimator, candidates)})
-        if query.stage is rounds.QUICK:
+        if query.stage is rounds.QUICK and isinstance(query.ranking, Ranking):
             rankings.append(query.ranking)
     return [ranking for ranking in rankings if ranking.alignments]
 

@@ -22,17 +22,17 @@ def versions(pieces: Pieces, groups: list[list[int]], part: Region, whole: Regio
     The pieces are those of `part`: the whole region, or something cut from it.
     """
     loops, given = pieces.with_holes(groups[0]), 0
-    frame = whole.frame if isinstance(whole, Framed) else scene.size and Box(0, 0, *scene.size)
+    frame = _frame(scene, whole)
     for group in groups if part is whole else ():
         points, starts = pieces.joined(pieces.with_holes(group))
-        framed = _reaches_frame(whole, frame) and _on_frame(points, frame).mean() > _MUCH_FRAME
+        framed = _reaches_frame(whole, frame) and on_frame(points, scene, whole).mean() > _MUCH_FRAME
         if not framed or _is_tight_crop(pieces.loop(group[0]), frame):
             given += 1
             yield Outline.of(points, starts, scene.camera)
 
     sound = pieces.without_flaws(loops if whole.single else pieces.with_holes(groups[0][:1]), whole.rough)
     points, starts = pieces.joined(sound)
-    false = _on_frame(points, frame)
+    false = on_frame(points, scene, whole)
     for other in scene.regions:  # where two instances touch, either may hide the other
         if other is not whole:
             false |= touching.is_beside(other, points, whole)
@@ -57,7 +57,12 @@ def _is_tight_crop(points: Array, frame: Box | None) -> bool:
     return frame is not None and bool((np.ptp(points, axis=0) >= np.multiply(frame[2:], _SPANS)).all())
 
 
-def _on_frame(points: Array, frame: Box | None) -> Array:
-    if frame is None:
+def _frame(scene: Scene, region: Region | None) -> Box | None:
+    return region.frame if isinstance(region, Framed) else scene.size and Box(0, 0, *scene.size)
+
+
+def on_frame(points: Array, scene: Scene, region: Region | None = None) -> Array:
+    """Which traced points lie on the scene's frame or, where their region's picture has a margin, on that."""
+    if (frame := _frame(scene, region)) is None:
         return np.zeros(len(points), bool)
     return np.asarray(((points < frame[:2]) | (points > np.add(frame[:2], frame[2:]) - 1)).any(1))

@@ -2,7 +2,8 @@
 
 The background usually holds most of the frame's edge. In a tight crop of a squarish object it does not, and the
 pixels cannot tell such a crop's notches and holes from small objects. There the likelier reading is marked as
-doubtful, and verification may overturn it. The same goes for a mask within a margin, which looks like a rectangle with holes.
+doubtful, and verification may overturn it. The same goes for a mask within a margin, which looks like a rectangle
+with holes.
 """
 
 from collections.abc import Callable
