@@ -97,11 +97,12 @@ class Recognizer:
 
     def settle(self, scene: Scene) -> tuple[Scene, Result]:
         """As `result`, for a scene that `recog.io` has read, beside that scene as it proved to be."""
-        started, outcomes = perf_counter(), dict[Scene, Outcome]()
+        started, outcomes = perf_counter(), dict[Result, Outcome]()
 
-        def search(reading: Scene) -> Result:
-            outcomes[reading] = self._scored(self._loops, reading)
-            return self._selected(reading, outcomes[reading])
+        def search(version: Scene) -> Result:
+            outcome = self._scored(self._loops, version)
+            outcomes[result := self._selected(version, outcome)] = outcome
+            return result
 
         with self.library.unchanged(), _naming(scene.name):
             scene = with_model_names(scene, self.library)
@@ -109,8 +110,8 @@ class Recognizer:
             assumed = scene.exif_camera if scene.exif_camera and self._takes_exif(scene) else None
             scene, result = resolve_polarity(attrs.evolve(scene, camera=assumed) if assumed else scene, search)
             if not result.detections and not result.error:
-                result = self._reasons.explained(result, scene, outcomes[scene])
-                if is_unsuited(scene, outcomes[scene]) and result.reason not in self._warned:
+                result = self._reasons.explained(result, scene, outcome := outcomes[result])
+                if is_unsuited(scene, outcome) and result.reason not in self._warned:
                     self._warned.add(result.reason)
                     _log.warning(f"{scene.name}: {result.reason}" if scene.name else result.reason)
         return scene, attrs.evolve(result, seconds=perf_counter() - started, exif_camera=assumed)

@@ -57,6 +57,7 @@ class Scene:
         points: Interest points (n, 2), in pixels.
         point_names: The model point that each of `points` is, where that is known.
         initial: Detections to start from. If given, only these are refined, and nothing is searched for.
+        label: The model that every object is known to be, in a photograph without masks or boxes.
         exif_camera: What the photograph's EXIF focal length makes of its camera. `Recognizer` decides if it serves.
     """
 
@@ -73,4 +74,5 @@ class Scene:
     initial: tuple[Detection, ...] | None = None
     boxes: tuple[Box, ...] = ()
     targets: Mapping[str, int] | None = None
+    label: str | None = None
     exif_camera: Camera | None = None

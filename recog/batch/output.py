@@ -77,7 +77,7 @@ class ResultsFile:
     def protect_from(self, entries: Iterable[io.SceneEntry]) -> None:
         """Raises InputError where `force` would replace earlier results, though some path names no scene."""
         for entry in entries if self._is_replacing() else ():
-            if isinstance(entry, FaultyEntry) or _is_missing(entry):
+            if isinstance(entry, FaultyEntry) or entry.is_missing():
                 cause = entry.cause if isinstance(entry, FaultyEntry) else "no such file or folder"
                 raise InputError(f"{entry.name}: {cause}; {self.path} was not replaced")
 
@@ -137,7 +137,7 @@ class ResultsFile:
             if entry is None or scene != (printable(entry.name), entry.image_id, entry.scene_id):
                 now = f"scene {number} is now {entry.name}" if entry else f"there are only {number - 1} scenes now"
                 raise self._refusal(f"line {number} is for {record.get('scene')}, but {now}")
-            if record.get("input") == input_stamp(entry, reading) or _is_missing(entry):
+            if record.get("input") == input_stamp(entry, reading) or entry.is_missing():
                 tally.add(found, error)
             else:
                 self.stale.append((number - 1, entry))
@@ -156,11 +156,6 @@ class ResultsFile:
 
     def _refusal(self, cause: str) -> InputError:
         return InputError(f"{self.journal}: cannot resume: {cause}")
-
-
-def _is_missing(entry: io.SceneEntry) -> bool:
-    """Whether a scene's one file is not there. A data set's scenes can do without their pictures."""
-    return type(entry) is io.SceneEntry and not os.path.lexists(entry.name)
 
 
 def _holds_input(name: str | Path, path: Path, status: os.stat_result) -> bool:

@@ -82,7 +82,7 @@ def find(
         str, Option(metavar="WHICH", help="A mask's object pixels: auto, light, dark or one stored value.")
     ] = "auto",
     label: Annotated[
-        str | None, Option(metavar="NAME", help="The model that every mask or box is known to show.")
+        str | None, Option(metavar="NAME", help="The model that every object in a picture is known to be.")
     ] = None,
     detections: Annotated[
         Path | None,

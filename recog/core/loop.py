@@ -90,9 +90,9 @@ class Loop:
 
     def _allowed(self, scene: Scene) -> Array | None:
         """The only models worth retrieving: by the options, the targets, and labels if each mask and box has one."""
-        labels = {region.label for region in scene.regions} | {box.label for box in scene.boxes}
+        labels = {region.label for region in scene.regions} | {box.label for box in scene.boxes} or {scene.label}
         allowed = self._wanted
-        for names in (labels if labels and None not in labels else None, scene.targets):
+        for names in (None if None in labels else labels, scene.targets):
             if names is not None:
                 named = np.array(sorted(self.numbers[name] for name in names if name in self.numbers), int)
                 allowed = named if allowed is None else np.intersect1d(named, allowed)

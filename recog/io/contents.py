@@ -35,10 +35,13 @@ def table_scene(path: PathLike) -> Scene:
 
 
 def labelled(scene: Scene, label: str) -> Scene:
-    """With every region and box known to show one model. A photograph without masks is segmented to carry the label."""
-    regions = scene.regions or (() if scene.masked or scene.photograph is None else segment(scene.photograph))
-    boxes = tuple(attrs.evolve(box, label=label) for box in scene.boxes)
-    return attrs.evolve(scene, regions=tuple(attrs.evolve(region, label=label) for region in regions), boxes=boxes)
+    """With every region and box, or else every object of a photograph, known to show one model."""
+    return attrs.evolve(
+        scene,
+        regions=tuple(attrs.evolve(region, label=label) for region in scene.regions),
+        boxes=tuple(attrs.evolve(box, label=label) for box in scene.boxes),
+        label=label if scene.photograph is not None and not scene.masked else scene.label,
+    )
 
 
 def roughened(scene: Scene) -> Scene:

@@ -35,7 +35,7 @@ def model_meant(name: str, models: Container[str]) -> str:
 def with_model_names(scene: Scene, models: Container[str]) -> Scene:
     """With each label, target and start spelt as the model that it stands for."""
     named = [region.label for region in scene.regions] + [box.label for box in scene.boxes]
-    named += [*(scene.targets or ()), *(start.model for start in scene.initial or ())]
+    named += [scene.label, *(scene.targets or ()), *(start.model for start in scene.initial or ())]
     meant = {name: model_meant(name, models) for name in named if name is not None}
     if all(name == model for name, model in meant.items()):
         return scene
@@ -43,6 +43,7 @@ def with_model_names(scene: Scene, models: Container[str]) -> Scene:
         scene,
         regions=tuple(attrs.evolve(each, label=each.label and meant[each.label]) for each in scene.regions),
         boxes=tuple(attrs.evolve(each, label=each.label and meant[each.label]) for each in scene.boxes),
+        label=scene.label and meant[scene.label],
         targets=scene.targets and {meant[name]: count for name, count in scene.targets.items()},
         initial=scene.initial and tuple(attrs.evolve(each, model=meant[each.model]) for each in scene.initial),
     )
@@ -55,7 +56,8 @@ def targeted(items: Iterable[Item], reading: Reading) -> Iterator[Item]:
         return
     targets, passed_over, kept = read_targets(reading.targets), None, False
     for item in items:
-        if (entry := _listed(item)) and (entry.scene_id, entry.image_id) not in targets:
+        entry = _listed(item)
+        if entry and (entry.scene_id, entry.image_id) not in targets and not entry.is_missing():
             passed_over = passed_over or entry
         else:
             kept = True

@@ -57,6 +57,10 @@ class SceneEntry:
                 masks = mask_file(os.fspath(masks), self.located(self.name))
             return completed(with_masks(pictured, masks_scene(masks, pictured.size, reading)), self, camera, reading)
 
+    def is_missing(self) -> bool:
+        """Whether its one file is not there, as for a mistyped path. A data set's scenes can do without pictures."""
+        return type(self) is SceneEntry and not os.path.lexists(self.located(self.name))
+
     def takes_yolo(self, reading: Reading) -> bool:
         return reading.detections is not None and is_yolo(self.located(reading.detections))
 

@@ -15,7 +15,7 @@ class Reading:
     Attributes:
         kind: What pictures are.
         foreground: Which pixels of a mask are the object: "auto", "light", "dark", or one stored value, such as "3".
-        label: The model that every mask is known to show.
+        label: The model that every object in a picture is known to be.
         detections: A BOP or COCO detection file, whose masks and boxes replace those of a BOP folder or COCO file;
             or a folder of YOLO's text files, one for each photograph, of the same stem.
         categories: Whether the category of a COCO annotation or a detection names its model.

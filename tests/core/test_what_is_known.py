@@ -1,5 +1,6 @@
 """Starts, targets, priors and EXIF cameras, with the built-in representations."""
 
+import copy
 import csv
 import json
 from pathlib import Path
@@ -144,6 +145,17 @@ def test_an_exif_focal_length_serves_for_meshes_and_the_result_says_so(meshes, p
     result = recog.Recognizer(meshes, reading=Reading(kind="photograph"), min_score=0).result(photograph)
     assert parse_result(result_line(result)).exif_camera.fx == pytest.approx(600, rel=0.005)
     np.testing.assert_allclose(result.detections[0].pose.translation, POSE.translation, atol=20)
+
+
+def test_a_label_limits_the_search_of_a_whole_photograph(meshes, photograph):
+    library = copy.copy(meshes)
+    library.add(CLOUD)
+    for label, expected in (("obj_000005", ["obj_000005"]), ("cloud", [])):
+        result = recog.Recognizer(library, reading=Reading(kind="photograph", label=label), explain=True).result(
+            photograph, CAMERA
+        )
+        assert [each.model for each in result.detections] == expected
+        assert {step.split(":")[0] for step in result.steps} == {library[label].representation}
 
 
 def test_an_exif_focal_length_changes_nothing_else(meshes, points, photograph, tmp_path):

@@ -181,3 +181,9 @@ def test_the_exif_camera_of_a_scaled_and_turned_picture(tags, width, focal):
     Image.fromarray(PHOTOGRAPH[:, :width]).save("picture.jpg", exif=exif)
     camera = as_scene("picture.jpg").exif_camera
     assert (camera and (camera.fx, camera.cx, camera.cy)) == (focal and pytest.approx((focal, 29.5, 39.5)))
+
+
+def test_targets_do_not_hide_a_mistyped_path():
+    reading = Reading(targets=written("targets.json", [{"scene_id": 2, "im_id": 1}]))
+    kept = covered(scene_entries(["000002", "00003"]), reading, ())
+    assert [entry.name for entry in kept] == ["000002/rgb/000001.png", "00003"]

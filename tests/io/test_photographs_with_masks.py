@@ -53,7 +53,8 @@ def test_a_mask_or_label_image_as_array_or_file(mask, save):
 
 def test_no_masks_mean_no_objects(mask):
     shaded = np.where(mask[..., None], PHOTOGRAPH // 4, 220).astype(np.uint8)
-    assert (as_scene(shaded).masked, len(as_scene(shaded, reading=Reading(label="a")).regions)) == (False, 1)
+    whole = as_scene(shaded, reading=Reading(label="a"))
+    assert (whole.masked, whole.regions, whole.label) == (False, (), "a")
     for masks in ([], np.zeros((0, 120, 160), bool), np.zeros((120, 160, 0), bool), mask & False):
         scene = as_scene(shaded, reading=Reading(label="a"), masks=masks)
         assert (scene.masked, scene.regions) == (True, ())
