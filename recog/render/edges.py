@@ -11,6 +11,7 @@ f32 = np.float32
 # How much a step in each channel of a G-buffer typically changes log brightness.
 CHANNEL_GAINS = np.array([0.4] * HOLLOW + [0.4] + [1.0] + [2.0] * (COVER - ALBEDO - 1), f32)
 _FAINTEST, _PLAIN = 0.03, 0.08  # slopes for each pixel: of the faintest edge kept, and of one that counts half
+_LEAST_STEP = 0.07  # a gentler slope of HOLLOW is a slant or a fold, and no step in depth
 _INSIDE = 0.9  # of a pixel's blur must lie on the model, or the occluding contour has the edge already
 
 
@@ -28,6 +29,8 @@ def inner_edges(drawing: Drawing) -> Array:
                     gain = f32(0.5) * CHANNEL_GAINS[channel]
                     dx = gain * (channels[y, x + 1, channel] - channels[y, x - 1, channel])
                     dy = gain * (channels[y + 1, x, channel] - channels[y - 1, x, channel])
+                    if channel == HOLLOW and dx * dx + dy * dy < _LEAST_STEP**2:
+                        continue
                     xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
                 tensors[y, x, 0], tensors[y, x, 1], tensors[y, x, 2] = np.sqrt(xx + yy), xx - yy, 2 * xy
     found, count = np.empty((WEIGHT + 1, height * width), f32), 0

@@ -202,10 +202,23 @@ def _table(
     return {each.measure.__name__: each for each in signed}
 
 
-_ALWAYS_OPPOSING = [simplicity, line, smallness, tiny, false_edge, openness, noise, extra_area, unexplained_piece, clutter]
+_ALWAYS_OPPOSING = [
+    simplicity,
+    line,
+    smallness,
+    tiny,
+    false_edge,
+    openness,
+    noise,
+    extra_area,
+    unexplained_piece,
+    clutter,
+]
 _STRICT = [relative_error, drift, long_drift, dilation, missing_area, extra_holes, filled_holes]
 FEATURES = {
-    PLAIN: _table([matched_length, roughness, wobble], [*_ALWAYS_OPPOSING, *_STRICT, further_occluders, concave_occluder]),
+    PLAIN: _table(
+        [matched_length, roughness, wobble], [*_ALWAYS_OPPOSING, *_STRICT, further_occluders, concave_occluder]
+    ),
     ROUGH: _table([matched_length, size, visible, concavities], [*_ALWAYS_OPPOSING, median_error, tolerance]),
 }
 

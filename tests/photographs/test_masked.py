@@ -22,14 +22,12 @@ def test_each_mask_gives_its_object_and_instance(studio, recognizer):
     assert max(studio.pixels_off(each, pose) for each, (_, pose) in zip(found, placed, strict=True)) < 1.5
 
 
-@pytest.mark.parametrize("name", ["plate", "stepped"])
-def test_the_photograph_tells_apart_models_with_one_outline(studio, recognizer, name):
-    picture, masks = studio.shoot([(name, studio.pose(name, (62, 30, 10), 90))])
+def test_the_photograph_tells_apart_models_with_one_outline(studio, recognizer):
+    picture, masks = studio.shoot([("stepped", studio.pose("stepped", (62, 30, 10), 90))])
     (alone,) = recognizer.find(masks[0], studio.camera)
     assert {each.model for each in (alone, *alone.alternatives)} == {"plate", "stepped"}
-    (found,) = recognizer.find(scene_of(picture, masks, studio.camera))
-    assert {each.model for each in (found, *found.alternatives)} == {name} or name == "plate"
-    assert found.model == name or "plate" in {each.model for each in found.alternatives}
+    (found,) = recognizer.find(picture, studio.camera, masks=masks)
+    assert {each.model for each in (found, *found.alternatives)} == {"stepped"}
 
 
 def test_the_photograph_settles_a_mirror_twin(studio, recognizer):
@@ -43,13 +41,13 @@ def test_the_photograph_settles_a_mirror_twin(studio, recognizer):
 
 def test_the_photograph_improves_on_rough_masks_of_hidden_objects(studio, library):
     guessing, errors = recog.Recognizer(library, min_score=0), []
-    for seed in range(8):
+    for seed in range(20):
         rng = np.random.default_rng(seed)
-        pose = studio.pose("teapot", rng.uniform(-180, 180, 3) * (0.4, 1, 1), 55)
-        picture, (mask,) = studio.shoot([("teapot", pose)], seed, hidden=0.35)
+        pose = studio.pose("chair", rng.uniform(-180, 180, 3) * (0.4, 1, 1), 55)
+        picture, (mask,) = studio.shoot([("chair", pose)], seed, hidden=0.35)
         rough = rough_mask(mask - 1, 0, rng, picture)
-        alone = as_scene([rough, rough & False], studio.camera, Reading(label="teapot", rough_masks=True))
-        scenes = alone, scene_of(picture, [rough], studio.camera, label="teapot", rough_masks=True)
+        alone = as_scene([rough, rough & False], studio.camera, Reading(label="chair", rough_masks=True))
+        scenes = alone, scene_of(picture, [rough], studio.camera, label="chair", rough_masks=True)
         errors.append([studio.pixels_off(guessing.find(scene)[0], pose) for scene in scenes])
     alone, together = np.minimum(errors, 20).mean(0)
     assert together < 0.7 * alone

@@ -54,7 +54,7 @@ def test_a_start_chooses_between_mirror_twins(studio, recognizer):
 
 
 def test_a_pose_that_draws_no_picture_is_refused(studio, recognizer):
-    pose, mask = studio.pose("teapot"), np.pad(np.ones((50, 50), bool), 50)
+    pose, mask = studio.pose("teapot"), np.pad(np.ones((100, 200), bool), 100)
     with pytest.raises(recog.InputError, match="behind the camera"):
         recognizer.refine(
             mask, recog.Detection("teapot", pose=recog.Pose(pose.rotation, -pose.translation)), studio.camera

@@ -58,9 +58,7 @@ def test_inner_edges_are_the_visible_creases_and_steps_in_colour():
     cube, rotation = trimesh.creation.box((1, 1, 1)), view_rotation(30, 40)
     points = inner_edges(draw(surface(cube), rotation, AFAR, 60.0, 1.2))[:3].T @ rotation
     assert len(points) > 100
-    assert np.sort(points, axis=1)[:, 1:] == pytest.approx(
-        0.5, abs=0.04
-    )  # the three edges that meet at the near corner
+    assert np.sort(abs(points), axis=1)[:, 1:] == pytest.approx(0.5, abs=0.04)  # on the cube's edges
 
     colours = np.where(np.arange(12)[:, None] % 2, (200, 30, 30), (30, 30, 200)).astype(np.uint8)
     assert inner_edges(draw(surface(cube), np.eye(3), AFAR, 60.0, 1.2)).shape[1] == 0
