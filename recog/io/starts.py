@@ -56,7 +56,7 @@ def checked_starts(given: Any) -> tuple[Detection, ...]:
 def _checked(start: Detection) -> Detection:
     with Blame(f"the start for {start.model}"):
         if start.pose is None and not start.points:
-            raise InputError("has no pose; it needs a rotation, with a translation or with a scale and an origin")
+            raise InputError("has no pose; a start needs a pose, or `points` for a point model")
         return attrs.evolve(start, model=composed(str(start.model)), pose=start.pose and _mended(start.pose))
 
 

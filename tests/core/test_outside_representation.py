@@ -232,7 +232,11 @@ def test_a_representation_without_a_refiner_refuses_a_start(blind):
         (np.empty((0, 2)), {}, "no points"),
         (np.eye(5, 2), {}, "none of the models searched for can be found in a list of points"),
         (MASK, {"scorer": "shifted:by=-9.8"}, "best score 0.31 for ant"),
-        (MASK ^ np.pad(MASK[14:26, 24:46], ((14, 54), (24, 54))), {"scorer": "shifted:by=-20"}, "best score 0.00"),
+        (
+            MASK ^ np.pad(MASK[14:26, 24:46], ((14, 54), (24, 54))),
+            {"scorer": "shifted:by=-20"},
+            "best score 0.00 for ant",
+        ),
         (MASK, {"scale": 20}, "best score 0.99 for ant, but it is outside --scale"),
         (MASK, {"models": "ant", "reading": Reading(label="bee")}, "the labels, targets and models asked for leave"),
         (recog.Scene(regions=(recog.Region(MASK),), initial=()), {}, "no initial pose is given"),

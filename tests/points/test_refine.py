@@ -81,7 +81,7 @@ def test_a_start_that_the_scene_does_not_bear_out_is_gone(library, shapes, scene
         (Detection("cloud", pose=Pose(TILTED, scale=1, origin=(0, 0))), CAMERA, "needs a translation"),
         (Detection("cloud", pose=Pose(TILTED, (0, 0, -9000))), CAMERA, "behind the camera"),
         (Detection("three", pose=Pose(TILTED, (0, 0, 900))), CAMERA, "made from views"),
-        (Detection("three", aspect="back"), None, "no aspect 'back'"),
+        (Detection("three", aspect="back", points={"p0": (0, 0)}), None, "no aspect 'back'"),
     ],
 )
 def test_a_start_that_does_not_suit_is_refused(library, shapes, start, camera, cause):
