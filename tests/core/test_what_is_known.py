@@ -129,7 +129,7 @@ def test_one_command_gives_a_bop_file_that_evaluate_scores(meshes, cli, tmp_path
 def tagged(path, pixels):
     """A picture from a camera of 600 pixels' focal length."""
     exif = Image.Exif()
-    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 65
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.FocalLengthIn35mmFilm: 65}
     Image.fromarray(pixels).save(path, exif=exif, quality=95)
     return path
 

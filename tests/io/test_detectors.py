@@ -177,7 +177,7 @@ ON_SENSOR = {
 def test_the_exif_camera_of_a_scaled_and_turned_picture(tags, width, focal):
     exif = Image.Exif()
     exif[TAG.Orientation] = 6
-    exif.get_ifd(ExifTags.IFD.Exif).update(tags)
+    exif[ExifTags.IFD.Exif] = tags
     Image.fromarray(PHOTOGRAPH[:, :width]).save("picture.jpg", exif=exif)
     camera = as_scene("picture.jpg").exif_camera
     assert (camera and (camera.fx, camera.cx, camera.cy)) == (focal and pytest.approx((focal, 29.5, 39.5)))
