@@ -28,6 +28,7 @@ SCENES = 10_000
 _ESTIMATOR = "phase"
 _ROUGH_SHARE = 0.3
 _DOUBTING = Weights(-1.0, {})  # accepts nothing, so that the search is the same whatever weights are shipped
+_LUCK = 0.05  # about so many of the fits that plainly fail are still the right model, roughly posed
 _PASSES = 3  # of fitting, and choosing each scene's outline by the weights so far
 # Weights that are not fitted. No tiny outline is to pass; clutter is already log odds; and `behind` is 1 for a tie.
 _GIVEN = {"tiny": -8.0, "clutter": -1.0, masks.BEHIND: -TIE}
@@ -59,7 +60,9 @@ def fitted(scenes: Sequence[tuple[str, list[Example]]]) -> tuple[dict[str, Weigh
         bounds |= {name: (weight, weight) for name, weight in _GIVEN.items()}
         chosen = [examples[0] for _, examples in mine]
         for _ in range(_PASSES):
-            best = logistic_regression([e.features for e in chosen], [e.right for e in chosen], bounds=bounds)
+            best = logistic_regression(
+                [e.features for e in chosen], [e.right for e in chosen], bounds=bounds, luck=_LUCK
+            )
             chosen = [max(examples, key=lambda each: best.log_odds(each.features)) for _, examples in mine]
         weights[evidence], kinds = best, Counter(kind for kind, _ in mine)
         counts[evidence] = {"scenes": len(mine), **dict(sorted(kinds.items())), "right": sum(e.right for e in chosen)}

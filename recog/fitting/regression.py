@@ -18,24 +18,27 @@ def logistic_regression(
     right: Sequence[bool],
     ridge: float = 1.0,
     bounds: Mapping[str, tuple[float, float]] | None = None,
+    luck: float = 0.0,
 ) -> Weights:
     """The weights under which it is likeliest that just these rows of features are right.
 
     Args:
         ridge: The precision of a Gaussian prior on each weight, for its feature scaled to unit deviation.
         bounds: The least and the most that some weights may be. Equal bounds fix one.
+        luck: The chance that a row is right however bad its features. Unless allowed for, such rows flatten all weights.
     """
     names = list(rows[0])
     table, labels = np.array([[row[name] for name in names] for row in rows], float), np.array(right, float)
     means, deviations = table.mean(0), table.std(0)
     deviations[deviations == 0] = 1
     design = np.column_stack([np.ones(len(table)), (table - means) / deviations])
-    precisions = np.r_[0, np.full(len(names), ridge)]
+    precisions, log_luck = np.r_[0, np.full(len(names), ridge)], np.log(luck) if luck else -np.inf
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
         log_odds = design @ weights
-        loss = np.logaddexp(0, log_odds).sum() - labels @ log_odds + precisions @ weights**2 / 2
-        return loss, design.T @ (expit(log_odds) - labels) + precisions * weights
+        lucky = np.logaddexp(log_odds, log_luck)  # the chance of being right is exp(lucky) / (1 + exp(log_odds))
+        loss = np.logaddexp(0, log_odds).sum() - labels @ lucky + precisions @ weights**2 / 2
+        return loss, design.T @ (expit(log_odds) - labels * np.exp(log_odds - lucky)) + precisions * weights
 
     free = (-np.inf, np.inf)
     limits = [free, *(np.array([(bounds or {}).get(name, free) for name in names]) * deviations[:, None])]

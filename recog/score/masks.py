@@ -16,7 +16,6 @@ PLAIN, ROUGH = "mask", "rough mask"  # the kinds of evidence
 BEHIND = "behind"
 TINY_SIZE = 7  # of gyration, or about 20 across: a smaller outline is only ever a guess
 
-_SMALL_SIZE = 20  # under this, look-alikes differ by about a pixel
 _SHARP_TOLERANCE = 0.7  # a model whose own outline is less sure than this makes any comparison a rough one
 _TIED_RATIO, _TIED_MARGIN = 1.2, 0.008  # a cost within this factor, plus this, of the least is as good
 _SMOOTH, _RAGGED = 0.11, 0.15  # the roughness of a drawn edge, and of one that noise has moved by half a pixel
@@ -115,10 +114,6 @@ def wobble(fit: Measures) -> float:
     return min(max(fit.mismatch.wobble, -0.1), 0.1)
 
 
-def smallness(fit: Measures) -> float:
-    return max(math.log(_SMALL_SIZE / fit.outline.size), 0.0)
-
-
 def false_edge(fit: Measures) -> float:
     """The share of the outline that lies on the frame, on a neighbour or on a cut."""
     return float(fit.outline.ignored.mean()) if fit.outline.is_cut else 0.0
@@ -202,10 +197,12 @@ def _table(
     return {each.measure.__name__: each for each in signed}
 
 
-_ALWAYS_OPPOSING = [simplicity, line, smallness, tiny, false_edge, openness, noise, extra_area, unexplained_piece, clutter]
+_ALWAYS_OPPOSING = [simplicity, line, tiny, false_edge, openness, noise, extra_area, unexplained_piece, clutter]
 _STRICT = [relative_error, drift, long_drift, dilation, missing_area, extra_holes, filled_holes]
 FEATURES = {
-    PLAIN: _table([matched_length, roughness, wobble], [*_ALWAYS_OPPOSING, *_STRICT, further_occluders, concave_occluder]),
+    PLAIN: _table(
+        [matched_length, roughness, wobble], [*_ALWAYS_OPPOSING, *_STRICT, further_occluders, concave_occluder]
+    ),
     ROUGH: _table([matched_length, size, visible, concavities], [*_ALWAYS_OPPOSING, median_error, tolerance]),
 }
 

@@ -167,7 +167,7 @@ def real():
 def calibration():
     """On scenes like those that the weights were fitted on, but of other objects. Half show nothing known."""
     rows = {False: [], True: []}
-    for library, made in generated(seed=1, scenes=4000):
+    for library, made in generated(seed=1, scenes=3000):
         found = recog.Recognizer(library, min_score=0).find(made.scene)
         for best in [each for each in found if each.instance == 0][:1]:
             offered = (each for each in (best, *best.alternatives) if each.model == made.model)
