@@ -25,7 +25,7 @@ def logistic_regression(
     Args:
         ridge: The precision of a Gaussian prior on each weight, for its feature scaled to unit deviation.
         bounds: The least and the most that some weights may be. Equal bounds fix one.
-        luck: The chance that a row is right however bad its features. Unless allowed for, such rows flatten all weights.
+        luck: The chance that a row is right however bad its features. Ignored, such rows flatten all weights.
     """
     names = list(rows[0])
     table, labels = np.array([[row[name] for name in names] for row in rows], float), np.array(right, float)

@@ -163,7 +163,7 @@ class MaskVerifier:
             self._tilt(min(leaders, key=attrgetter("residuals.cost")), outline, loss)
 
     def _tilt(self, alignment: Alignment, outline: Outline, loss: Loss) -> None:
-        """Restarts for a near miss. Where a face is seen edge on, a tilt either way widens the outline, and ICP sticks."""
+        """Restarts for a near miss. With a face edge on, a tilt either way widens the outline, and ICP sticks."""
         for x, y in _TILTS:
             if alignment.residuals.cost > _GOOD_COST or is_slight(alignment.residuals, outline):
                 return
