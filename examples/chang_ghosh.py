@@ -91,7 +91,7 @@ def recognise(library, names, views, settings):
 
 
 def errors(views, directions):
-    return np.degrees(np.arccos(np.clip(np.vecdot(views.directions, directions), -1, 1)))
+    return np.degrees(np.arccos(np.clip((views.directions * directions).sum(-1), -1, 1)))
 
 
 def print_confusion(title, names, views, labels):

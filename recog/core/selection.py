@@ -11,7 +11,7 @@ from recog.core.suppression import Winner, box_overlap, suppress
 from recog.fits import TIE, Fit
 from recog.options import Options
 from recog.results import Detection, Trial, score_of
-from recog.scene import Region, Scene
+from recog.scene import Box, Region, Scene
 
 _MOST_POSES = 56  # further poses among the alternatives: enough to go around an axis, either way up
 _MOST_TRIALS = 8  # of the fits that lost to one winner, in an explanation
@@ -32,9 +32,13 @@ class Selector:
                 allowed.append(fit)
             elif options.explain:
                 rejected.append(Trial(_reported(fit, fit.log_odds), reason))
-        for winner in suppress(allowed):
+        left = dict(scene.targets or {})
+        for winner in suppress(allowed) if scene.targets is None else _each_models_winners(allowed):
             shown = _reported(winner.fit, winner.log_odds, winner.lost)
-            if shown.score < options.min_score:
+            if scene.targets is not None:
+                left[shown.model] -= 1
+                reason = f"the targets list {scene.targets[shown.model]} of it" * (left[shown.model] < 0)
+            elif shown.score < options.min_score:
                 reason = f"its score is under {options.min_score:g}"
             elif len(detections) == options.max_instances:
                 reason = f"only {options.max_instances} may be reported"
@@ -56,11 +60,16 @@ class Selector:
         """Why what the user knows rules out a fit, or ""."""
         if self._options.models is not None and fit.model.name not in self._options.models:
             return "it is none of the models asked for"
-        regions = [region for region in scene.regions if region.instance == fit.instance]
-        if regions and regions[0].label not in (None, fit.model.name):
-            return f"its mask is said to show {regions[0].label}"
-        if not regions and scene.masked and scene.points is None and scene.initial is None:
-            return "it lies on none of the masks"
+        if scene.targets is not None and fit.model.name not in scene.targets:
+            return "it is none of the targets"
+        places: list[Region | Box] = [*scene.regions, *scene.boxes]
+        place = next((each for each in places if each.instance == fit.instance), None)
+        if (label := place.label if place else scene.label) not in (None, fit.model.name):
+            return f"it is said to be {label}"
+        if not place and scene.masked and scene.points is None and scene.initial is None:
+            return "it lies on none of the masks or boxes"
+        if self._options.region is not None and not _is_within(fit, self._options.region, scene):
+            return "its centre is outside the region"
         option = self._priors.objection(fit)
         return option and f"its {option} is not as the options say"
 
@@ -72,6 +81,27 @@ def instance_under(fit: Fit, regions: Sequence[Region]) -> int | None:
         return regions[0].instance if len(regions) == 1 else None
     overlaps = [box_overlap(box, (region.x, region.y, *region.mask.shape[::-1])) for region in regions]
     return regions[overlaps.index(max(overlaps))].instance if any(overlaps) else None
+
+
+def _is_within(fit: Fit, region: tuple[float, float, float, float], scene: Scene) -> bool:
+    """Whether the model's centre is drawn in a box; without a pose that says, the middle of its own box."""
+    pose = fit.pose
+    if pose and (pose.scale is not None or (pose.translation is not None and scene.camera)):
+        x, y = pose.project(fit.centre[None], scene.camera)[0]
+    elif box := fit.detection(0).box:
+        x, y = box[0] + box[2] / 2, box[1] + box[3] / 2
+    else:
+        return True
+    return bool(0 <= x + 0.5 - region[0] <= region[2] and 0 <= y + 0.5 - region[1] <= region[3])
+
+
+def _each_models_winners(fits: Sequence[Fit]) -> list[Winner]:
+    """Every target is there, so a model's best guess stands even where another model explains the same evidence."""
+    by_model: dict[str, list[Fit]] = {}
+    for fit in fits:
+        by_model.setdefault(fit.model.name, []).append(fit)
+    winners = [winner for own in by_model.values() for winner in suppress(own)]
+    return sorted(winners, key=attrgetter("log_odds"), reverse=True)
 
 
 def _alternatives(winner: Winner) -> list[Fit]:
@@ -94,7 +124,7 @@ def _losers(winner: Winner, alternatives: Sequence[Fit]) -> Iterator[Trial]:
             lead = "it differs from a better pose only by a symmetry"
         yield Trial(_reported(fit, fit.log_odds), fit.flaw or lead)
     for fit in winner.repeats[:_MOST_TRIALS]:
-        yield Trial(_reported(fit, fit.log_odds), f"it is the same {name}, found again by other evidence")
+        yield Trial(_reported(fit, fit.log_odds), f"it is the same {name}, found again")
 
 
 def _reported(fit: Fit, log_odds: float, lost: Array | None = None) -> Detection:

@@ -11,7 +11,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.jit import inlined, kernel
-from recog.pictures.crop import LIKELY, OUTSIDE, Crop, Grid, edge_along, locate, sample
+from recog.outlines.crop import LIKELY, OUTSIDE, Crop, Grid, edge_along, locate, sample
 from recog.refine.gauss_newton import ALONG_X, ALONG_Y, RESIDUAL, TERM_ROWS, U, V, accumulate, project
 from recog.render.contours import NX, NY, WEIGHT
 from recog.render.views import View

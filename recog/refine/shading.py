@@ -12,7 +12,7 @@ import numpy as np
 from recog.arrays import Array
 from recog.geometry.rows import SCALE
 from recog.jit import kernel, subkernel
-from recog.pictures.crop import (
+from recog.outlines.crop import (
     BRIGHTNESS,
     INNER,
     INTERIOR_CHANNELS,

@@ -1,6 +1,7 @@
 """The aspects of a library's point models, joined for searching. `describe.point_layout` lists the arrays."""
 
 import json
+import unicodedata
 from enum import IntEnum
 from functools import cached_property
 
@@ -78,9 +79,9 @@ class Aspects:
 
     @cached_property
     def by_name(self) -> dict[str, Array]:
-        """For each name of a landmark, its rows of `points`."""
+        """For each name of a landmark, with its accents composed as a scene's are, its rows of `points`."""
         rows: dict[str, list[int]] = {}
         for aspect, start in enumerate(self.start.tolist()):
             for row, name in enumerate(self.legend(aspect).points, start):
-                rows.setdefault(name, []).append(row)
+                rows.setdefault(unicodedata.normalize("NFC", name), []).append(row)
         return {name: np.array(each) for name, each in rows.items()}

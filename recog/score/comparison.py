@@ -9,9 +9,9 @@ import numpy as np
 from recog.arrays import Array
 from recog.geometry.rows import SCALE
 from recog.jit import inlined, kernel
+from recog.outlines.crop import LIKELY, OTHER, OUTSIDE, OWN, Crop, Grid, edge_along, locate, sample
 from recog.outlines.outline import Outline
 from recog.outlines.tracing import loop_moments
-from recog.pictures.crop import LIKELY, OTHER, OUTSIDE, OWN, Crop, Grid, edge_along, locate, sample
 from recog.refine.contour import DISTANCE, MODEL_NX, MODEL_NY, SCENE_NX, SCENE_NY, Loss, match_contour, workspace
 from recog.refine.gauss_newton import MAGNIFIED, TERM_ROWS, U, V, project
 from recog.refine.shading import ROWS, fit_light

@@ -6,7 +6,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.jit import subkernel
-from recog.pictures.crop import BRIGHTNESS, INNER, SLOPE_X, SLOPE_Y, TENSOR
+from recog.outlines.crop import BRIGHTNESS, INNER, SLOPE_X, SLOPE_Y, TENSOR
 from recog.refine.shading import PREDICTED, PREDICTED_X, PREDICTED_Y, SEEN
 from recog.render.appearance import ALBEDO, CUES, HOLLOW, SLOPES_X, SLOPES_Y, VALUES
 from recog.render.edges import CHANNEL_GAINS

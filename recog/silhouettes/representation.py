@@ -16,7 +16,7 @@ from recog.protocols import Description
 from recog.results import Detection
 from recog.scene import Scene
 from recog.silhouettes.schedule import Schedule
-from recog.silhouettes.search import MaskPlan, Plan, SilhouetteSearch
+from recog.silhouettes.search import JoinedPlans, MaskPlan, Plan, SilhouetteSearch
 from recog.silhouettes.stages import Stages
 from recog.sources import PosedViews, Source
 
@@ -66,14 +66,15 @@ class _Matcher:
     def _plan(self, scene: Scene) -> Plan | None:
         """Modules for photographs are imported late, since masks need not wait for them."""
         stages, regions = self._stages, scene.regions
-        if scene.photograph is not None and regions:
+        if scene.photograph is not None and (regions or scene.boxes or not scene.masked):
             from recog.silhouettes.photographs.masked import MaskedSchedule
+            from recog.silhouettes.photographs.unmasked import UnmaskedSchedule
 
-            return MaskedSchedule(scene, stages)
-        if scene.photograph is not None and (scene.boxes or not scene.masked):
-            regions = () if scene.boxes else segment(scene.photograph)
+            if regions or scene.boxes:
+                return JoinedPlans(
+                    MaskedSchedule(scene, stages), UnmaskedSchedule(attrs.evolve(scene, masked=True), stages, ())
+                )
+            regions = segment(scene.photograph)
             if stages.any_mesh and not is_backlit(scene.photograph, regions):
-                from recog.silhouettes.photographs.unmasked import UnmaskedSchedule
-
                 return UnmaskedSchedule(scene, stages, regions)
         return MaskPlan(Schedule(scene, regions, stages.models), stages) if regions else None

@@ -1,6 +1,7 @@
 """One scene's passage through the loop: it carries each of a schedule's rounds to the index and to verification."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Protocol
 
 import attrs
@@ -43,6 +44,20 @@ class MaskPlan:
     def fits(self) -> list[Fit]:
         models, refine = self.stages.models, self.stages.options.refine
         return [fit for ranking in self.schedule.objects for fit in mask_fits(ranking, models, refine)]
+
+
+@attrs.frozen
+class JoinedPlans:
+    """Implements `Plan` for a scene with two kinds of evidence, as a detector's file may have masks and boxes."""
+
+    first: Plan
+    second: Plan
+
+    def rounds(self) -> Iterator[Question]:
+        return chain(self.first.rounds(), self.second.rounds())
+
+    def fits(self) -> list[Fit]:
+        return self.first.fits() + self.second.fits()
 
 
 @attrs.frozen(eq=False, kw_only=True)

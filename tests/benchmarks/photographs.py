@@ -93,9 +93,7 @@ def unnamed():
                 )
                 right, given = right + sum(truth[each.instance] == each.model for each in found), given + len(found)
                 wanted += sum(name in known for name in truth.values())
-        print(
-            f"LM-O, unnamed masks {'and photograph' if with_photograph else 'alone'}: recall {right / wanted:.1%}, precision {right / given:.1%}"
-        )
+        print(f"LM-O, unnamed masks, {with_photograph=}: recall {right / wanted:.1%}, precision {right / given:.1%}")
 
 
 def bench():

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from recog.outlines.crop import Crop
 from recog.outlines.instances import instance_outline
 from recog.pictures import cropped
-from recog.pictures.crop import Crop
 from recog.refine.contour import ContourTerm, Truncation
 from recog.refine.gauss_newton import Stiffness, minimise
 from recog.refine.lines import LineTerm

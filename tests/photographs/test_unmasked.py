@@ -71,3 +71,27 @@ def test_only_flat_silhouettes_are_searched_as_a_mask(studio):
     shaded = studio.shoot([("teapot", pose)], background="plain")[0]
     assert segment(shaded)
     assert (is_backlit(backlit, segment(backlit)), is_backlit(shaded, segment(shaded))) == (True, False)
+
+
+def test_masks_and_boxes_of_one_picture_are_both_searched(studio, recognizer, pair):
+    _, picture, masks = pair
+    box = Box(*cv2.boundingRect(masks[1].view(np.uint8)), instance=1)
+    found = recognizer.find(attrs.evolve(as_scene(picture, studio.camera, masks=masks[:1]), boxes=(box,)))
+    assert {(each.model, each.instance) for each in found} == {("teapot", 0), ("bracket", 1)}
+
+
+def test_targets_give_just_so_many_guesses_whatever_their_score(studio, recognizer, pair):
+    placed, picture, _ = pair
+    found = recognizer.find(attrs.evolve(as_scene(picture, studio.camera), targets={"teapot": 1, "chair": 2}))
+    assert [each.model for each in found] == ["teapot", "chair", "chair"]
+    assert studio.pixels_off(found[0], placed[0][1]) < 3
+    assert found[1].score < 0.5
+
+
+@pytest.mark.parametrize("masked", [False, True])
+def test_a_region_keeps_the_objects_whose_centre_it_holds(studio, library, pair, masked):
+    placed, picture, masks = pair
+    right = recog.Recognizer(library, region=(200, 60, 200, 180))
+    (found,) = right.find(picture, studio.camera, masks=masks if masked else None)
+    assert found.model == "bracket"
+    assert studio.pixels_off(found, placed[1][1]) < 3

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from recog.describe.layout import is_mesh
 from recog.fits import Fit, Support
+from recog.outlines.crop import Crop
 from recog.outlines.instances import instance_outline
 from recog.outlines.outline import Outline
-from recog.pictures.crop import Crop
 from recog.scene import Region, Scene
 from recog.score.photographs import MASKED
 from recog.silhouettes.fits import mask_fits

@@ -8,8 +8,8 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.geometry import rows
+from recog.outlines.crop import Crop
 from recog.outlines.outline import Outline
-from recog.pictures.crop import Crop
 from recog.retrieve.moments import outline_moments
 from recog.score.photographs import BEHIND
 from recog.score.weights import Weights

@@ -15,11 +15,11 @@ import numpy as np
 from recog.arrays import Array
 from recog.describe.layout import is_mesh
 from recog.fits import Fit, Support
+from recog.outlines.crop import COARSEST, FINEST, Crop
 from recog.outlines.instances import instance_outline
 from recog.outlines.outline import Outline
 from recog.outlines.pieces import Pieces
 from recog.outlines.touching import filled
-from recog.pictures.crop import COARSEST, FINEST, Crop
 from recog.pictures.margins import inset_picture
 from recog.proposals.window import Window
 from recog.scene import Box, Region, Scene
@@ -75,7 +75,7 @@ class UnmaskedSchedule:
         yield from self._alone.rounds()
         scene, stages = self._scene, self._stages
         for box in scene.boxes:
-            if box.label in (None, *stages.models.names):
+            if box.label in (None, *stages.models.names) and stages.any_mesh:
                 window = self.window_about(box)
                 yield from self._search(window, [seeds.box_quota(window, stages, box)], box)
         if not scene.masked:

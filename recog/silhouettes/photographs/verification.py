@@ -14,8 +14,8 @@ from recog.describe.layout import is_mesh
 from recog.geometry import rows
 from recog.geometry.viewport import Viewport
 from recog.models import ModelSet
+from recog.outlines.crop import Crop
 from recog.outlines.outline import Outline
-from recog.pictures.crop import Crop
 from recog.refine.contour import ContourTerm, Truncation
 from recog.refine.gauss_newton import Stiffness, Term, minimise
 from recog.refine.lines import LineTerm
