@@ -5,9 +5,11 @@ from importlib import import_module
 from pathlib import Path
 
 from recog.fitting.regression import write_weights
+from recog.fitting.training import write_network
+from recog.score import networks
 from recog.score.weights import SHIPPED
 
-KINDS = ("masks", "photographs")  # each is a module here, with `SCENES` and `fit(seed, scenes)`
+KINDS = ("masks", "photographs", "proposals", "search")  # each is a module here, with `SCENES` and `fit(seed, scenes)`
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -17,11 +19,16 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument(
         "--scenes", type=int, help="how many to generate; by default as many as for recog's own weights"
     )
-    parser.add_argument("-o", "--output", type=Path, help="by default, recog's own file is replaced")
+    parser.add_argument("-o", "--output", type=Path, help="a file, or for proposals a folder; by default recog's own")
     options = parser.parse_args(arguments)
     script = import_module(f"recog.fitting.{options.kind}")
-    weights, counts = script.fit(options.seed, options.scenes or script.SCENES)
-    write_weights(path := options.output or SHIPPED / f"{options.kind}.json", weights, options.seed, counts)
+    fitted = script.fit(options.seed, options.scenes or script.SCENES)
+    if options.kind == "proposals":
+        (path := options.output or networks.SHIPPED).mkdir(exist_ok=True)
+        for name, (network, examples) in fitted.items():
+            write_network(path / f"{name}.json", network, options.seed, examples)
+    else:
+        write_weights(path := options.output or SHIPPED / f"{options.kind}.json", fitted[0], options.seed, fitted[1])
     print(f"wrote {path}")
 
 

@@ -26,12 +26,12 @@ from recog.silhouettes.photographs.verification import PhotoVerifier
 from recog.silhouettes.search import SilhouetteSearch
 from recog.silhouettes.stages import Stages
 
-SCENES = 900
+SCENES = 500
 _LIBRARY_SIZES = (1, 3, 6, 6, 8)
 _SCENES_A_MODEL = 3
 _UNKNOWN = 0.45  # the share of objects; with those too hidden to find, about half of the best guesses are wrong
 _UNPAINTED = 0.2  # the share of libraries whose meshes lack the colours that the objects have
-_SCREENING_SHARE = 0.35  # of the libraries: each object gives that ranking hundreds of rivals, so it needs fewer
+_SCREENING_SHARE = 0.3  # of the libraries: each object gives that ranking hundreds of rivals, so it needs fewer
 _FIRST_GUESS = Weights(0.0, {"contour_cost": -1.0, "slope_correlation": 2.0})
 _UNSURE = Weights(0.0, {})  # so that no search ends early
 

@@ -21,7 +21,7 @@ from recog.synth.objects import random_object
 from recog.synth.photographs import photograph
 from recog.synth.placing import random_rotation
 
-SCENES = 400
+SCENES = 300
 _SIZE = (400, 300)
 _OBJECTS = 150
 _RADII = (22, 150)  # in pixels

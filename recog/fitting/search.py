@@ -25,7 +25,7 @@ from recog.silhouettes.photographs.unmasked import UnmaskedSchedule
 from recog.silhouettes.search import SilhouetteSearch
 from recog.silhouettes.stages import Stages
 
-SCENES = 400
+SCENES = 300
 _BOXED = 0.2  # the share of scenes that come with a detector's boxes
 _FIRST_GUESS = {"objectness": 0.4, "seed_left_out": -4.0, "grown": -2.0, "box_agreement": 8.0, "in_box": -7.0}
 _RIGHT = 0.4  # the quality from which a pose is right
