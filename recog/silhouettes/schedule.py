@@ -93,7 +93,7 @@ class Schedule:
                 for other in self.objects[before:]:
                     rest = touching.split(rest, self._drawing(other))[1] if other.log_odds >= 0 else rest
                 found.surroundings = Surroundings(float(rest.mask.sum() / piece.mask.sum()))
-        return found
+        return found if found.log_odds >= _SEVERAL_LOG_ODDS else ranking
 
     def _identify(
         self, outlines: Iterator[Outline], whole: Region, only: Array | None, unexplained: float = 0.0

@@ -73,10 +73,26 @@ def test_a_letter_is_no_part(recognizer, text):
     assert recognizer.find(cv2.putText(np.zeros((240, 320), np.uint8), text, (110, 170), 0, 5, 255, 14) > 127) == []
 
 
+@pytest.mark.parametrize("text", "MNZ")
+def test_a_stroke_of_a_letter_is_no_bar(text):
+    bar = recog.Library.build([assemble("bar", block((0, 0, 0), (100, 16, 16)))], estimators=["phase"])
+    letter = cv2.putText(np.zeros((240, 320), np.uint8), text, (110, 170), 0, 5, 255, 14) > 127
+    assert recog.Recognizer(bar).find(letter) == []
+
+
+def test_a_piece_among_many_unknown_ones_scores_less(studio, recognizer):
+    mask, _ = studio.shoot("teapot", radius=50, at=(70, 70))
+    cluttered = mask.astype(np.uint8)
+    for x in range(20, 400, 40):
+        cv2.circle(cluttered, (x, 250), 6, 1, -1)
+    (alone,), (among,) = recognizer.find(mask), recognizer.find(cluttered)
+    assert among.score < alone.score
+
+
 @pytest.mark.parametrize("width", [2, 3, 4])
-def test_a_scratch_is_no_plate_seen_edge_on(plates, width):
+def test_a_scratch_is_at_most_a_guess_at_a_plate_seen_edge_on(plates, width):
     scratch = cv2.line(np.zeros((240, 320), np.uint8), (90, 60), (200, 150), 255, width)
-    assert recog.Recognizer(plates).find(scratch) == []
+    assert recog.Recognizer(plates, min_score=0.6).find(scratch) == []
 
 
 def test_extra_area_counts_against_a_fit_unless_it_is_another_detection(studio, library):
