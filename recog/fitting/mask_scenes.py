@@ -56,7 +56,7 @@ class MaskScene:
         if mesh.name != self.model:
             return False
         pair = self.whole, _drawn(mesh, pose, self.scene.camera, len(self.whole))
-        true, found = (cv2.dilate(each.view(np.uint8), square(2)) for each in pair)
+        true, found = (cv2.dilate(each.view(np.uint8), square(2)) > 0 for each in pair)
         return bool((true & found).sum() > _SAME_OVERLAP * (true | found).sum())
 
 
@@ -139,7 +139,7 @@ def _differ(first: Array, second: Array) -> bool:
 def _occluder(whole: Array, flaw: str, rng: Generator) -> Array:
     """What covers 5 to 35 % of the object: the frame's side, a straight edge, an oval, a bar or another object."""
     side, share, choice = len(whole), rng.uniform(0.05, 0.35), rng.random()
-    rows, columns = np.indices(whole.shape)
+    rows, columns = np.mgrid[:side, :side]
     if flaw == "cut":
         return np.asarray(columns > np.quantile(columns[whole], 1 - share))
     bearing = np.exp(1j * rng.uniform(0, 2 * math.pi))

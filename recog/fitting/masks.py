@@ -8,21 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recog.fits import TIE
+from recog.fits import TIE, Fit
 from recog.fitting.families import families
 from recog.fitting.mask_scenes import MaskScene, mask_scene
 from recog.fitting.regression import logistic_regression
 from recog.library.library import Library
 from recog.library.shelf import Shelf
 from recog.options import Options
+from recog.protocols import Search
 from recog.registry import Registry, propose
+from recog.scene import Scene
 from recog.score import masks
 from recog.score.weights import Weights
 from recog.silhouettes import Silhouettes, mesh_of, rounds
 from recog.silhouettes.ranking import Ranking
 from recog.silhouettes.schedule import Schedule
-from recog.silhouettes.search import MaskPlan, SilhouetteSearch
-from recog.silhouettes.stages import Stages
+from recog.silhouettes.search import SilhouetteSearch
+from recog.silhouettes.stages import Question, Stages
 
 SCENES = 10_000
 _ESTIMATOR = "phase"
@@ -56,7 +58,7 @@ def fitted(scenes: Sequence[tuple[str, list[Example]]]) -> tuple[dict[str, Weigh
     for evidence, features in masks.FEATURES.items():
         mine = [(kind, [e for e in own if e.evidence == evidence and not e.features["tiny"]]) for kind, own in scenes]
         mine = [(kind, examples) for kind, examples in mine if examples]
-        bounds = {name: (0, math.inf) if feature.sign > 0 else (-math.inf, 0) for name, feature in features.items()}
+        bounds = {name: (0.0, math.inf) if feature.sign > 0 else (-math.inf, 0.0) for name, feature in features.items()}
         bounds |= {name: (weight, weight) for name, weight in _GIVEN.items()}
         chosen = [examples[0] for _, examples in mine]
         for _ in range(_PASSES):
@@ -86,21 +88,33 @@ def searched(seed: int, scenes: int) -> Iterator[tuple[MaskScene, list[tuple[Ran
         yield made, [(ranking, _is_right(ranking, made, shelf)) for ranking in _rankings(made, shelf)]
 
 
+class _FirstObject:
+    """A `Plan` for the first region's largest piece, which keeps every ranking that might have been reported."""
+
+    def __init__(self, scene: Scene, shelf: Shelf) -> None:
+        self._schedule = Schedule(scene, scene.regions[:1], shelf, lambda _: _DOUBTING)
+        self.rankings: list[Ranking] = []
+
+    def rounds(self) -> Iterator[Question]:
+        for ranking, stage in self._schedule.rounds():
+            if self._schedule.objects:
+                return
+            if stage is rounds.QUICK:
+                self.rankings.append(ranking)
+            yield ranking, stage
+
+    def fits(self) -> list[Fit]:
+        return []
+
+
 def _rankings(made: MaskScene, shelf: Shelf) -> list[Ranking]:
-    """Runs the search of the first region's largest piece, and keeps every ranking that might have been reported."""
-    stages, estimator = Stages.of(shelf, Options()), Registry.discover().estimator(_ESTIMATOR)
-    schedule = Schedule(made.scene, made.scene.regions[:1], shelf, lambda _: _DOUBTING)
-    search = SilhouetteSearch(stages, MaskPlan(schedule, stages))
-    rankings = []
+    plan, estimator = _FirstObject(made.scene, shelf), Registry.discover().estimator(_ESTIMATOR)
+    search: Search = SilhouetteSearch(Stages.of(shelf, Options()), plan)
     for query in search.queries():
-        if schedule.objects:
-            break
         candidates = search.candidates(query, shelf.retrieve(query, None))
         if len(candidates):
             search.verify(candidates, {_ESTIMATOR: propose(estimator, candidates)})
-        if query.stage is rounds.QUICK and isinstance(query.ranking, Ranking):
-            rankings.append(query.ranking)
-    return [ranking for ranking in rankings if ranking.alignments]
+    return [ranking for ranking in plan.rankings if ranking.alignments]
 
 
 def _is_right(ranking: Ranking, made: MaskScene, shelf: Shelf) -> bool:

@@ -45,7 +45,7 @@ def mask_regions(
         is_instance = is_black and not inset.thin and regions and regions[0].single and pixels.ndim == 2
         return regions if is_instance else inside and framed(inside, box)
     assert regions is not None
-    like_margin = cropped(np.atleast_3d(box.of(pixels) == pixels[0, 0]).all(2))
+    like_margin = cropped(np.asarray(np.atleast_3d(box.of(pixels) == pixels[0, 0]).all(2)))
     if foreground != "auto" or kind == "labels":
         return framed(like_margin, box) if _spans(regions[0], pixels) else regions
     if not is_black and box.width * box.height >= LEAST_SHARE * pixels.shape[0] * pixels.shape[1]:

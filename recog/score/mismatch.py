@@ -130,7 +130,7 @@ def _jitter(errors: Array, spacing: float) -> float:
                 total, count = total + change, count + 1
         mean = total / count
         limit = 3.5 * mean
-    return mean * np.sqrt(np.pi) / 2
+    return float(mean * np.sqrt(np.pi) / 2)
 
 
 @subkernel
@@ -261,7 +261,7 @@ def _follow_cuts(kinds: Array, errors: Array, noise: float) -> None:
 
 
 @subkernel
-def _is_in_sight(places: Array, kinds: Array, first: int, seed: int, target: int, width: float) -> bool:
+def _is_in_sight(places: Array, kinds: Array, first: int, seed: int, target: int, width: np.float32) -> bool:
     """Whether the line between two points keeps `width` clear of the object's own edge, save near its end."""
     x, y = places[0, seed], places[1, seed]
     dx, dy = places[0, target] - x, places[1, target] - y
