@@ -24,6 +24,7 @@ class Round(NamedTuple):
         margin: Only those within this factor of the best coarse cost are, unless they are another model's best.
         rivals: How many other models are drawn, to learn how well a wrong one can fit.
         spins: Whether the best pose is also tried turned about its model's axis, if that is nearly round.
+        perspective: Whether the best poses are also tried as seen from near, for a scene without a camera.
         leniency: How far past the edge's noise the best fit may be for the search to end after this round.
         corners, shortest: The fragments offered; see `scene_fragments`.
     """
@@ -36,6 +37,7 @@ class Round(NamedTuple):
     margin: float = 9.0
     rivals: int = 0
     spins: bool = False
+    perspective: bool = False
     leniency: float = 1.5
     coarse: Truncation = _COMPLETE
     exact: Truncation = ALONE
@@ -44,6 +46,7 @@ class Round(NamedTuple):
 
 
 QUICK = Round(WHOLE, neighbours=112, candidates=24, finalists=4, probes=7, margin=1.5, spins=True, leniency=1.1)
+NEAR = Round(WHOLE, neighbours=200, candidates=48, finalists=4, perspective=True)
 OTHERS = Round(WHOLE, neighbours=48, candidates=12, finalists=2, probes=7, margin=1.3)
 WIDE = Round(WHOLE, neighbours=600, candidates=160, finalists=8, probes=32, rivals=3, spins=True)
 PARTIAL = Round(

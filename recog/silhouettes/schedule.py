@@ -32,6 +32,7 @@ _CRUMB = 0.03  # of a piece's area: a neighbour or a remainder this small is no 
 _MOST_BODIES = 4  # so few pieces may be one object however far apart they lie
 _MARGIN = 2  # noise scales around a back-projection that count as part of it
 _EMBEDDED_VISIBLE = 0.45  # how much of its contour a model must lay on an outline to be one of several objects there
+_SURE = 3.0  # log odds: short of this, perspective may be what a fit without a camera leaves
 _SEVERAL_LOG_ODDS = 2.0  # what it then needs, since its pixels were chosen to suit it
 
 
@@ -93,7 +94,10 @@ class Schedule:
                 for other in self.objects[before:]:
                     rest = touching.split(rest, self._drawing(other))[1] if other.log_odds >= 0 else rest
                 found.surroundings = Surroundings(float(rest.mask.sum() / piece.mask.sum()))
-        return found if found.log_odds >= _SEVERAL_LOG_ODDS else ranking
+                if found.log_odds < _SEVERAL_LOG_ODDS:  # the rest was cut to suit it, so that needs as much
+                    self.objects[before:] = [e for e in self.objects[before:] if e.log_odds >= _SEVERAL_LOG_ODDS]
+                    return ranking
+        return found
 
     def _identify(
         self, outlines: Iterator[Outline], whole: Region, only: Array | None, unexplained: float = 0.0
@@ -114,6 +118,9 @@ class Schedule:
                 if ranking.is_settled(stage.leniency):
                     return ranking
         fitted = [ranking for ranking in rankings if ranking.alignments]
+        for ranking in fitted[:1] if self._scene.camera is None and not whole.rough else ():
+            if max(each.log_odds for each in fitted) < _SURE and ranking.lenient_log_odds >= 0:
+                yield ranking, rounds.NEAR
         passes = any(ranking.log_odds >= 0 for ranking in fitted)
         return max(fitted, key=attrgetter("log_odds" if passes else "lenient_log_odds"), default=None)
 

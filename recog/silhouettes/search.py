@@ -106,7 +106,7 @@ class SilhouetteSearch:
         finalists = stages.masks.finalists(outline, candidates, proposals, query.retrieval)
         if isinstance(ranking, Ranking):
             aligned = stages.masks.aligned(outline, finalists, query.retrieval.exact)
-            ranking.add(aligned + stages.masks.spun(outline, aligned, query.retrieval))
+            ranking.add(aligned + stages.masks.variations(outline, aligned, query.retrieval))
         else:
             assert isinstance(query.stage, PhotoRound)
             ranking.add(stages.photographs.matches(outline, ranking.crop, finalists, ranking.matches, query.stage))

@@ -7,7 +7,9 @@ import attrs
 import numpy as np
 
 from recog.arrays import Array
+from recog.describe.layout import is_mesh
 from recog.geometry import rows
+from recog.geometry.viewport import Viewport
 from recog.models import ModelSet
 from recog.options import Options
 from recog.outlines.outline import Outline
@@ -39,6 +41,9 @@ _GOOD_COST = 0.25  # a fit that costs less is near the truth, or near a pose wit
 _SPIN_SLACK = 0.015  # of coarse cost: other stored views may show the same outline so much less well
 _TILTS = np.radians(2) * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])  # about the picture's axes
 _SMOOTH = 0.12  # roughness: on a smoother edge, even a tilt of a degree shows
+# Of a model's radius over its distance: out to about three radii, and then to within what a pixel would show.
+_NEARNESS_STEPS = (0.06, 0.12, 0.2, 0.3), (-0.04, 0.04), (-0.02, 0.02), (-0.01, 0.01)
+_PERSPECTIVE_GAIN = 0.6  # of the cost from afar: the further freedom takes a little off any fit
 _NO_PAIRS = np.empty((0, 0), np.float32)
 
 
@@ -109,7 +114,28 @@ class MaskVerifier:
             return [kept[k] for k in np.flatnonzero(self._pruner.allow(models, poses, outline.viewport, rough=False))]
         return kept
 
-    def spun(self, outline: Outline, alignments: list[Alignment], stage: Round) -> list[Alignment]:
+    def variations(self, outline: Outline, alignments: list[Alignment], stage: Round) -> list[Alignment]:
+        """Further alignments that a round derives from its best ones."""
+        if not stage.perspective:
+            return self._spun(outline, alignments, stage)
+        leaders = sorted(alignments, key=attrgetter("residuals.cost"))[:_FINISHED]
+        near = [self._from_near(each, outline, stage.exact) for each in leaders if is_mesh(self._models[each.model])]
+        return [each for each in near if each.residuals.cost < _PERSPECTIVE_GAIN * leaders[0].residuals.cost]
+
+    def _from_near(self, alignment: Alignment, outline: Outline, truncation: Truncation) -> Alignment:
+        """Aligned at the distance that suits it best, by a search in ever smaller steps."""
+        best, nearness, loss = alignment, 0.0, exact_loss(outline, truncation)
+        for steps in _NEARNESS_STEPS:
+            for tried in [nearness + step for step in steps if nearness + step > 0]:
+                trial = attrs.evolve(best)
+                seen = attrs.evolve(outline, viewport=Viewport((0.0, 0.0), tried / best.pose[rows.SCALE], np.eye(3)))
+                for _ in range(_DRAWINGS):
+                    self._align(trial, seen, loss)
+                if trial.residuals.cost < best.residuals.cost:
+                    best, nearness = trial, tried
+        return best
+
+    def _spun(self, outline: Outline, alignments: list[Alignment], stage: Round) -> list[Alignment]:
         """If the best fits well and its model is nearly round: it, and any tie end for end, turned about that axis."""
         best = min(alignments, key=attrgetter("residuals.cost"), default=None)
         if not (stage.spins and self._refine and best and best.residuals.cost < _GOOD_COST):
