@@ -33,6 +33,7 @@ _MOST_BODIES = 4  # so few pieces may be one object however far apart they lie
 _MARGIN = 2  # noise scales around a back-projection that count as part of it
 _EMBEDDED_VISIBLE = 0.45  # how much of its contour a model must lay on an outline to be one of several objects there
 _SURE = 3.0  # log odds: short of this, perspective may be what a fit without a camera leaves
+_PERSPECTIVE_SIZE = 25  # noise scales of gyration: on less, perspective moves little and mostly helps look-alikes
 _SEVERAL_LOG_ODDS = 2.0  # what it then needs, since its pixels were chosen to suit it
 
 
@@ -119,7 +120,8 @@ class Schedule:
                     return ranking
         fitted = [ranking for ranking in rankings if ranking.alignments]
         for ranking in fitted[:1] if self._scene.camera is None and not whole.rough else ():
-            if max(each.log_odds for each in fitted) < _SURE and ranking.lenient_log_odds >= 0:
+            is_near_miss = ranking.lenient_log_odds >= 0 and max(each.log_odds for each in fitted) < _SURE
+            if is_near_miss and ranking.outline.size > _PERSPECTIVE_SIZE:
                 yield ranking, rounds.NEAR
         passes = any(ranking.log_odds >= 0 for ranking in fitted)
         return max(fitted, key=attrgetter("log_odds" if passes else "lenient_log_odds"), default=None)
