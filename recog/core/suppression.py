@@ -68,9 +68,8 @@ def suppress(fits: Iterable[Fit]) -> list[Winner]:
             continue
         if support.sites is None:
             owners[support.source] = winner
-        elif (
-            winner.log_odds > 0 or fit.log_odds <= 0
-        ):  # one that its losses have made poor may rank below those to come
+        elif winner.log_odds > 0 or support.gains is None or support.source not in claims:
+            # Where sites carry gains, a poor fit would take some from others, so only the best guess claims.
             claims[support.source].take(support.sites, len(winners))
             if winner.log_odds > 0 and support.hidden is not None:
                 claims[support.source].take(support.hidden, len(winners))

@@ -63,8 +63,11 @@ def test_only_a_credible_fit_takes_the_sites_that_it_hides():
     assert len(suppress([fit(-1, range(4), hidden=range(20)), behind])) == 2
 
 
-def test_poor_fits_suppress_each_other_too():
+def test_of_poor_fits_only_the_best_guess_takes_sites_that_carry_gains():
     fits = [fit(-1, range(4)), fit(-2, range(4)), fit(-3, range(4, 8)), fit(-4, range(4, 8))]
+    assert [len(winner.rivals) for winner in suppress(fits)] == [1, 0, 0]
+    for each in fits:
+        each.support = attrs.evolve(each.support, gains=None)
     assert [len(winner.rivals) for winner in suppress(fits)] == [1, 1]
 
 
