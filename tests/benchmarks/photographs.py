@@ -7,6 +7,7 @@ RECOG_DATA. Times are wall times on one thread, without reading files.
 import json
 import os
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -58,28 +59,38 @@ def lmo():
     def whole(scene, names):
         return attrs.evolve(scene, regions=(), masked=False, targets=dict.fromkeys(names, 1))
 
-    rows = {
-        "masks alone": (library, lambda scene, _: attrs.evolve(scene, photograph=None), {}),
-        "photograph and masks": (library, lambda scene, _: scene, {}),
-        "the same, meshes without colours": (plain, lambda scene, _: scene, {}),
-        "photograph and boxes": (library, boxed, {}),
-        "photograph alone": (library, whole, {"distance": (300, 1600)}),
-    }
-    for name, (models, given, options) in rows.items():
-        results, ms = timed(
-            recog.Recognizer(models, min_score=0, **options), [given(*each) for each in lmo_scenes(0.1)]
+    every, rows = (
+        list(lmo_scenes(0.1)),
+        {
+            "masks alone": (library, lambda scene, _: attrs.evolve(scene, photograph=None), {}, 2),
+            "photograph and masks": (library, lambda scene, _: scene, {}, 2),
+            "the same, meshes without colours": (plain, lambda scene, _: scene, {}, 2),
+            "photograph and boxes": (library, boxed, {}, 4),
+            "photograph alone": (library, whole, {"distance": (300, 1600)}, 4),
+        },
+    )
+    for name, (models, given, options, step) in rows.items():
+        pictures = every[1::step]  # the others were looked at while the search was designed
+        results, ms = timed(recog.Recognizer(models, min_score=0, **options), [given(*each) for each in pictures])
+        mssd, mspd = bop_recalls(pictures, results, models)
+        print(f"LM-O, {name}: MSSD {mssd:.1%}, MSPD {mspd:.1%}, {ms:.0f} ms for each of {len(pictures)} pictures")
+
+
+def bop_recalls(pictures, results, library):
+    ids = [(scene.image_id, int(name[4:])) for scene, names in pictures for name in names]
+    with tempfile.TemporaryDirectory() as folder:
+        targets = Path(folder, "targets.json")
+        targets.write_text(
+            json.dumps([{"scene_id": 2, "im_id": im, "obj_id": obj, "inst_count": 1} for im, obj in ids])
         )
-        summary = evaluate(
-            DATA / "lmo/test/000002", results, models, models_info=DATA / "lmo/models/models_info.json"
-        ).summary
-        print(
-            f"LM-O, {name}: MSSD {summary['mssd_recall']:.1%}, MSPD {summary['mspd_recall']:.1%}, {ms:.0f} ms a picture"
-        )
+        facts = DATA / "lmo/models/models_info.json"
+        summary = evaluate(DATA / "lmo/test/000002", results, library, models_info=facts, targets=targets).summary
+    return summary["mssd_recall"], summary["mspd_recall"]
 
 
 def unnamed():
     """Masks of objects at least 70 % visible, without names. Each picture's library lacks two of the eight, in turn."""
-    library, scenes = recog.Library.build(DATA / "lmo/models_coloured"), list(lmo_scenes(0.7))
+    library, scenes = recog.Library.build(DATA / "lmo/models_coloured"), list(lmo_scenes(0.7))[1::2]
     for with_photograph in False, True:
         right = given = wanted = 0
         for turn in range(4):
@@ -107,8 +118,8 @@ def bench():
 
 
 def sorter():
-    """Tight crops of bricks, without a camera: the best guess among 53."""
-    paths = sorted(DATA.glob("sorter/images/*/*.jpg"))
+    """Tight crops of bricks, without a camera: the best guess among 53, for every fourth picture."""
+    paths = sorted(DATA.glob("sorter/images/*/*.jpg"))[::4]
     recognizer = recog.Recognizer(recog.Library.build(DATA / "sorter/models"), min_score=0)
     results, ms = timed(recognizer, [as_scene(path, reading=Reading(kind="photograph")) for path in paths])
     named = [
@@ -119,7 +130,7 @@ def sorter():
     print(f"sorter: named {sum(named) / len(paths):.1%}, {ms:.0f} ms a picture")
 
 
-def calibration(scenes=80):
+def calibration(scenes=40):
     """How often detections of each score name an object that is there, on generated scenes of a seed not fitted on."""
     found = {"with masks": [], "without": []}
     for trial in generated_trials(777, scenes):
