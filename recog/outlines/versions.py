@@ -8,7 +8,7 @@ from recog.arrays import Array
 from recog.outlines import touching
 from recog.outlines.outline import Outline
 from recog.outlines.pieces import Pieces
-from recog.pictures.margins import Box, Framed
+from recog.pictures.margins import Frame, Framed
 from recog.scene import Region, Scene
 
 _SOME_FALSE = 0.03  # of an outline: with so much on the frame or a neighbour, the object may go on beyond it
@@ -45,20 +45,20 @@ def versions(pieces: Pieces, groups: list[list[int]], part: Region, whole: Regio
         yield Outline.of(points, starts, scene.camera, ignored=false)
 
 
-def _reaches_frame(region: Region, frame: Box | None) -> bool:
+def _reaches_frame(region: Region, frame: Frame | None) -> bool:
     if frame is None:
         return False
     (height, width), x, y = region.mask.shape, region.x - frame.x, region.y - frame.y
     return bool(min(x, y, frame.width - x - width, frame.height - y - height) <= 0)
 
 
-def _is_tight_crop(points: Array, frame: Box | None) -> bool:
+def _is_tight_crop(points: Array, frame: Frame | None) -> bool:
     """Whether the largest piece all but spans the picture both ways."""
     return frame is not None and bool((np.ptp(points, axis=0) >= np.multiply(frame[2:], _SPANS)).all())
 
 
-def _frame(scene: Scene, region: Region | None) -> Box | None:
-    return region.frame if isinstance(region, Framed) else scene.size and Box(0, 0, *scene.size)
+def _frame(scene: Scene, region: Region | None) -> Frame | None:
+    return region.frame if isinstance(region, Framed) else scene.size and Frame(0, 0, *scene.size)
 
 
 def on_frame(points: Array, scene: Scene, region: Region | None = None) -> Array:

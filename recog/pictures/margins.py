@@ -20,7 +20,7 @@ _EDGE_LINES = 3  # a plot's axes and a softened edge are at most so many pixels 
 LEAST_SHARE = 0.25  # of the frame: a smaller rectangle is more likely an object than a picture
 
 
-class Box(NamedTuple):
+class Frame(NamedTuple):
     x: int
     y: int
     width: int
@@ -33,7 +33,7 @@ class Box(NamedTuple):
 class Inset(NamedTuple):
     """A picture within a margin. If all has just `two_values`, it may instead be a rectangular object with holes."""
 
-    box: Box
+    box: Frame
     two_values: bool
     thin: bool
 
@@ -45,7 +45,7 @@ class Framed(Region):
     If it is `doubtful`, the object may instead be the rest of the frame.
     """
 
-    frame: Box = attrs.field(kw_only=True)
+    frame: Frame = attrs.field(kw_only=True)
     doubtful: bool = attrs.field(default=False, kw_only=True)
 
 
@@ -74,11 +74,11 @@ def inset_picture(pixels: Array) -> Inset | None:
     return None
 
 
-def framed(regions: Iterable[Region], box: Box, doubtful: bool = False) -> tuple[Region, ...]:
+def framed(regions: Iterable[Region], box: Frame, doubtful: bool = False) -> tuple[Region, ...]:
     """The regions of an inset picture, in the coordinates of the whole."""
     placed = []
     for region in regions:
-        inner = region.frame if isinstance(region, Framed) else Box(0, 0, box.width, box.height)
+        inner = region.frame if isinstance(region, Framed) else Frame(0, 0, box.width, box.height)
         frame = inner._replace(x=inner.x + box.x, y=inner.y + box.y)
         placed.append(
             Framed(region.mask, region.x + box.x, region.y + box.y, region.single, frame=frame, doubtful=doubtful)
@@ -97,20 +97,20 @@ def _differs(pixels: Array, colour: Array, tolerance: int) -> Array:
     return np.asarray(cv2.inRange(pixels, tuple(levels - tolerance), tuple(levels + tolerance)) == 0)
 
 
-def _rectangle(marked: Array) -> Box | None:
+def _rectangle(marked: Array) -> Frame | None:
     """The box of the fullest rows and columns, if marked pixels run all but all around it."""
     spans = []
     for axis in range(2):
         counts = cv2.reduce(marked.view(np.uint8), axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
         spans.append(np.flatnonzero(counts >= counts.max() / 2)[[0, -1]].tolist())
     (left, right), (top, bottom) = spans
-    box = Box(left, top, right - left + 1, bottom - top + 1)
+    box = Frame(left, top, right - left + 1, bottom - top + 1)
     inner = box.of(marked)
     is_wide = min(inner.shape) > 2 * _EDGE_LINES
     return box if is_wide and has_corners(inner) and border(inner).mean() >= _MOST_OF_EDGE else None
 
 
-def _within_lines(pixels: Array, box: Box) -> Box:
+def _within_lines(pixels: Array, box: Frame) -> Frame:
     """Without the outer lines that are unlike the picture just inside them."""
     inner, cuts = np.atleast_3d(box.of(pixels)), []
     across = inner.swapaxes(0, 1)
@@ -119,4 +119,4 @@ def _within_lines(pixels: Array, box: Box) -> Box:
         *outer, _, grain = np.median(steps, axis=1).tolist()
         cuts.append(max((k + 1 for k, step in enumerate(outer) if step > 3 * grain), default=0))
     left, top, right, bottom = cuts
-    return Box(box.x + left, box.y + top, box.width - left - right, box.height - top - bottom)
+    return Frame(box.x + left, box.y + top, box.width - left - right, box.height - top - bottom)

@@ -13,7 +13,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.options import EVEN_ODDS
-from recog.pictures.margins import Box, Framed, Rectangle
+from recog.pictures.margins import Frame, Framed, Rectangle
 from recog.pictures.regions import border, cropped, full_frame, outline_length
 from recog.results import Detection, Result
 from recog.scene import Region, Scene
@@ -82,7 +82,7 @@ def _with_and_without_margin(scene: Scene) -> tuple[Scene, Scene] | None:
     (region,) = scene.regions
     if scene.size is None or not (isinstance(region, Rectangle) or (isinstance(region, Framed) and region.doubtful)):
         return None
-    box = region.frame if isinstance(region, Framed) else Box(region.x, region.y, *region.mask.shape[::-1])
+    box = region.frame if isinstance(region, Framed) else Frame(region.x, region.y, *region.mask.shape[::-1])
     (rest,) = cropped(~box.of(full_frame([region], scene.size)), box.x, box.y)
     fields = rest.mask, rest.x, rest.y, region.single, region.label, region.instance, region.rough
     if isinstance(region, Framed):

@@ -13,11 +13,13 @@ from recog.silhouettes.symmetries import symmetries_of
 @attrs.define(eq=False, kw_only=True)
 class PhotoFit(MeshFit):
     def repeats(self, other: Fit) -> bool:
-        """Several regions, each with a viewport of its own, may lead to one pose."""
+        """Several regions, each with a viewport of its own, may lead to one pose. Colours may break a symmetry."""
         if not (isinstance(other, MeshFit) and other.model is self.model):
             return False
         mine, theirs = self.pose.rotation, other.pose.rotation
-        return bool(rotation_angle(mine, theirs) < SAME_POSE) or symmetries_of(self.model).is_symmetry(theirs.T @ mine)
+        if rotation_angle(mine, theirs) < SAME_POSE:
+            return True
+        return "colours" not in self.model.arrays and symmetries_of(self.model).is_symmetry(theirs.T @ mine)
 
 
 def photo_fits(
