@@ -27,21 +27,21 @@ class Viewport:
     camera: Camera | None = None
 
     @classmethod
-    def about(cls, pose: Pose, ball: Array, camera: Camera | None, share: float = 1.0) -> "Viewport":
-        """Centred on a model in this pose, with this share of its radius as the unit."""
+    def about(cls, pose: Pose, ball: Array, camera: Camera | None) -> "Viewport":
+        """Centred on a model in this pose, with its radius as the unit."""
         middle = pose.rotation @ ball[:3]
         if camera is None:
             if pose.scale is None or pose.origin is None or not pose.scale > 0:
                 raise InputError("without a camera, a pose needs a positive scale and an origin")
             x, y = pose.scale * middle[:2] + pose.origin
-            return cls((x, y), share * pose.scale * ball[3])
+            return cls((x, y), pose.scale * ball[3])
         if pose.translation is None:
             raise InputError("with a camera, a pose needs a translation")
         middle = middle + pose.translation
         distance = float(np.linalg.norm(middle))
         if not (middle[2] > 0 and ball[3] < MAX_NEARNESS * distance):
             raise InputError("the pose puts the model behind the camera, or all but around it")
-        return cls((0.0, 0.0), share * ball[3] / distance, aimed_at(middle), camera)
+        return cls((0.0, 0.0), ball[3] / distance, aimed_at(middle), camera)
 
     @property
     def spread(self) -> float:

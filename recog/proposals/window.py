@@ -102,7 +102,7 @@ class Window:
         return inside
 
     def features(self, members: Array) -> dict[str, float]:
-        """`REGION_FEATURES` of any set, and its objectness."""
+        """`REGION_FEATURES` of any set."""
         graph = self.proposals.graph.merged(np.where(members, 0, np.cumsum(~members)), int((~members).sum()) + 1)
         own = np.flatnonzero((graph.pairs == 0).any(1))
         traits, perimeters = region_traits(graph)

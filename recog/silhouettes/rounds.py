@@ -7,7 +7,7 @@ from recog.retrieve.views import PARTS, WHOLE
 
 # Against stored contours, in radii of gyration.
 _COMPLETE = Truncation(0.3, 0.1, 0.3, 0.3)
-_OCCLUDED = Truncation(0.04, 0.1, 0.04, 0.5)
+OCCLUDED = Truncation(0.04, 0.1, 0.04, 0.5)
 _EMBEDDED = Truncation(0.5, 0.04, 0.1, 0.02)
 # Against exact contours, in noise scales. An occluder or a segmenter may remove area and fill holes, but seldom adds.
 ALONE = Truncation(1.0, 1.0, 2.0, 20.0)
@@ -50,7 +50,7 @@ NEAR = Round(WHOLE, neighbours=200, candidates=48, finalists=4, perspective=True
 OTHERS = Round(WHOLE, neighbours=48, candidates=12, finalists=2, probes=7, margin=1.3)
 WIDE = Round(WHOLE, neighbours=600, candidates=160, finalists=8, probes=32, rivals=3, spins=True)
 PARTIAL = Round(
-    PARTS, neighbours=12, candidates=800, finalists=10, rivals=3, coarse=_OCCLUDED, corners=12, shortest=0.25
+    PARTS, neighbours=12, candidates=800, finalists=10, rivals=3, coarse=OCCLUDED, corners=12, shortest=0.25
 )
 CROWDED = Round(
     PARTS, neighbours=8, candidates=1200, finalists=10, coarse=_EMBEDDED, exact=_AMONG_OTHERS, corners=20, shortest=0.08

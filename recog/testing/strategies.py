@@ -62,15 +62,7 @@ def scenes(
     clutter: int = 0,
 ) -> Sample:
     """A view of any kind of model, as `.scene` with its `.truth`, spoiled by at most so much (see `Conditions`)."""
-    conditions = Conditions(
-        size=None if camera else _SIZE,
-        camera=camera,
-        extent=(0.6, 0.9),
-        noise=draw(st.floats(0, noise)),
-        occlusion=draw(st.floats(0, occlusion)),
-        clutter=draw(st.integers(0, clutter)),
-    )
-    return next(synthesize(model, 1, draw(_SEEDS), conditions))
+    return _sample(draw, model, camera, (0.6, 0.9), noise, occlusion, clutter, photograph=False)
 
 
 @st.composite
@@ -84,13 +76,27 @@ def photographs(
     clutter: int = 0,
 ) -> Sample:
     """A photograph of a mesh, as `.data` with its `.mask` and `.truth`, spoiled by about so much at most."""
+    return _sample(draw, model, camera, (0.5, 0.8), noise, occlusion, clutter, photograph=True)
+
+
+def _sample(
+    draw: st.DrawFn,
+    model: Source,
+    camera: Camera | None,
+    extent: tuple[float, float],
+    noise: float,
+    occlusion: float,
+    clutter: int,
+    *,
+    photograph: bool,
+) -> Sample:
     conditions = Conditions(
         size=None if camera else _SIZE,
         camera=camera,
-        extent=(0.5, 0.8),
+        extent=extent,
         noise=draw(st.floats(0, noise)),
         occlusion=draw(st.floats(0, occlusion)),
         clutter=draw(st.integers(0, clutter)),
-        photograph=True,
+        photograph=photograph,
     )
     return next(synthesize(model, 1, draw(_SEEDS), conditions))

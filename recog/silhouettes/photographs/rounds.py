@@ -3,11 +3,8 @@
 import math
 from typing import NamedTuple
 
-from recog.refine.contour import Truncation
 from recog.retrieve.views import PARTS, WHOLE
-from recog.silhouettes.rounds import Round
-
-_OCCLUDED = Truncation(0.04, 0.1, 0.04, 0.5)  # in radii of gyration
+from recog.silhouettes.rounds import OCCLUDED, Round
 
 
 class PhotoRound(NamedTuple):
@@ -19,11 +16,11 @@ class PhotoRound(NamedTuple):
 
 
 def _whole(neighbours: int, candidates: int, finalists: int, probes: int) -> Round:
-    return Round(WHOLE, neighbours, candidates, finalists, probes, margin=math.inf, coarse=_OCCLUDED)
+    return Round(WHOLE, neighbours, candidates, finalists, probes, margin=math.inf, coarse=OCCLUDED)
 
 
 def _parts(neighbours: int, candidates: int, finalists: int) -> Round:
-    return Round(PARTS, neighbours, candidates, finalists, margin=math.inf, coarse=_OCCLUDED, corners=14, shortest=0.15)
+    return Round(PARTS, neighbours, candidates, finalists, margin=math.inf, coarse=OCCLUDED, corners=14, shortest=0.15)
 
 
 # For a mask that is known to be an object's.
