@@ -19,11 +19,11 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument(
         "--scenes", type=int, help="how many to generate; by default as many as for recog's own weights"
     )
-    parser.add_argument("-o", "--output", type=Path, help="a file, or for proposals a folder; by default recog's own")
+    parser.add_argument("-o", "--output", type=Path, help="a file, or for networks a folder; by default recog's own")
     options = parser.parse_args(arguments)
     script = import_module(f"recog.fitting.{options.kind}")
     fitted = script.fit(options.seed, options.scenes or script.SCENES)
-    if options.kind == "proposals":
+    if options.kind in ("proposals", "search"):
         (path := options.output or networks.SHIPPED).mkdir(exist_ok=True)
         for name, (network, examples) in fitted.items():
             write_network(path / f"{name}.json", network, options.seed, examples)

@@ -45,12 +45,8 @@ class Objects:
 
     @classmethod
     def random(cls, count: int, rng: Generator) -> "Objects":
-        known, unknown = [_object(f"known{k}", rng) for k in range(count)], []
-        for k in range(max(count, 4)):
-            other, like = _object("", rng), known[k % count]
-            if like.colours is not None and rng.random() < _SAME_COLOUR:
-                other = _painted(other, np.median(like.colours, 0))
-            unknown.append(other)
+        known = [some_object(f"known{k}", rng) for k in range(count)]
+        unknown = unknown_objects(known, rng)
         stretch = np.exp(rng.uniform(*_STRETCH) * rng.permutation([-1, 0, 1]))
         return cls(known, [*unknown, attrs.evolve(known[0], name="", vertices=known[0].vertices * stretch)])
 
@@ -114,7 +110,18 @@ def masked_photographs(
         yield Scene("", _SIZE, tuple(regions), picture, camera=camera, masked=True), truths
 
 
-def _object(name: str, rng: Generator) -> Mesh:
+def unknown_objects(known: list[Mesh], rng: Generator) -> list[Mesh]:
+    """Other shapes, of which some have a known one's colour."""
+    unknown = []
+    for k in range(max(len(known), 4)):
+        other, like = some_object("", rng), known[k % len(known)]
+        if like.colours is not None and rng.random() < _SAME_COLOUR:
+            other = _painted(other, np.median(like.colours, 0))
+        unknown.append(other)
+    return unknown
+
+
+def some_object(name: str, rng: Generator) -> Mesh:
     mesh = random_object(name, rng)
     return _painted(mesh, random_colour(rng)) if mesh.colours is None and rng.random() < _PAINTED else mesh
 

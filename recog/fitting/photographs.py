@@ -17,6 +17,7 @@ from recog.library import Library
 from recog.models import ModelSet
 from recog.options import Options
 from recog.outlines.outline import Outline
+from recog.protocols import Search
 from recog.registry import Registry
 from recog.scene import Scene
 from recog.score.photographs import BEHIND, MASKED, RANKING, SCREENING
@@ -79,7 +80,7 @@ def _lists(trial: Trial, wanted: str, screening: Weights) -> Iterator[list[Rival
     stages = attrs.evolve(Stages.of(models, options), photographs=recorder)
     for scene, truths in trial.scenes:
         schedule = MaskedSchedule(scene, stages)
-        run(SilhouetteSearch(stages, schedule), scene)
+        run(SilhouetteSearch(stages, schedule), stages, scene)
         for ranking, region in schedule.rankings:
             assert region.instance is not None
             seen = [each[1:] for each in recorder.seen.pop(ranking.outline, ()) if each[0] == wanted]
@@ -96,9 +97,9 @@ def qualities(truth: Truth, models: ModelSet, numbers: Array, poses: Array, view
     return found
 
 
-def run(search: SilhouetteSearch, scene: Scene) -> None:
+def run(search: Search, stages: Stages, scene: Scene) -> None:
     """Takes a search through the loop, with the default estimator."""
-    estimators, stages = {"phase": Registry.discover().estimator("phase")}, search.stages
+    estimators = {"phase": Registry.discover().estimator("phase")}
     Loop("silhouettes", stages.models, _Given(search), estimators, stages.options).search(scene, Outcome())
 
 
@@ -131,7 +132,7 @@ class _Recorder(PhotoVerifier):
 class _Given:
     """A matcher for one search."""
 
-    given: SilhouetteSearch
+    given: Search
 
-    def search(self, scene: Scene) -> SilhouetteSearch:
+    def search(self, scene: Scene) -> Search:
         return self.given

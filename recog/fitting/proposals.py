@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from recog.arrays import Array
 from recog.fitting.training import trained
+from recog.fitting.whole_scenes import close_up
 from recog.geometry.camera import Camera
 from recog.geometry.pose import Pose
 from recog.proposals.features import BORDER_FEATURES, REGION_FEATURES
@@ -21,10 +22,11 @@ from recog.synth.objects import random_object
 from recog.synth.photographs import photograph
 from recog.synth.placing import random_rotation
 
-SCENES = 300
+SCENES = 420
 _SIZE = (400, 300)
 _OBJECTS = 150
 _RADII = (22, 150)  # in pixels
+_CLOSE = 0.3  # the share of pictures that one object fills
 _ROUNDS = 3  # each merges by the last network, so that the next learns from the regions that it will meet
 _BORDERS_A_LEVEL = 40
 _STEPS = 30_000
@@ -51,6 +53,10 @@ def _pictures(count: int, rng: Generator) -> Iterator[tuple[Array, Array]]:
     """Photographs, with each pixel's object counted from 1, and 0 for the ground."""
     meshes = [random_object("", rng) for _ in range(min(_OBJECTS, 4 * count))]
     for _ in range(count):
+        if rng.random() < _CLOSE:
+            close = close_up(meshes[rng.integers(len(meshes))], rng)
+            yield close.rgb, close.instances + 1
+            continue
         focal, radius = rng.uniform(450, 1200), float(np.exp(rng.uniform(*np.log(_RADII))))
         camera, number = (
             Camera(focal, focal, *(np.array(_SIZE) - 1) / 2),

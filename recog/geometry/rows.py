@@ -111,3 +111,23 @@ def distinct(models: Array, poses: Array, order: Array, degrees: float, most: in
         kept[count] = row
         count += is_new
     return kept[:count]
+
+
+@kernel
+def moved(pose: Array, moves: Array) -> Array:
+    """A row after each of some moves (n, 6): a rotation vector, the log of a scale, and a shift."""
+    poses = np.empty((len(moves), WIDTH))
+    for k in range(len(moves)):
+        for j in range(WIDTH):
+            poses[k, j] = pose[j]
+        turn(poses[k], moves[k, 0], moves[k, 1], moves[k, 2])
+        poses[k, SCALE] *= np.exp(moves[k, 3])
+        poses[k, ORIGIN_X] += moves[k, 4]
+        poses[k, ORIGIN_Y] += moves[k, 5]
+    return poses
+
+
+def projected(pose: Array, points: Array, spread: float) -> Array:
+    """The scene coordinates (n, 2) of points (n, 3) in the unit ball."""
+    turned = points @ (pose[SCALE] * pose[:9].reshape(3, 3).T)
+    return np.asarray((turned[:, :2] + pose[ORIGIN_X:DILATION]) / (1 + spread * turned[:, 2:]))

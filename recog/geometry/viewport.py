@@ -1,5 +1,7 @@
 """A local frame about one object, in which its pose is well conditioned and the lens is undone."""
 
+import math
+
 import attrs
 import numpy as np
 
@@ -47,6 +49,12 @@ class Viewport:
     def spread(self) -> float:
         """The tangent of the angle that one scene unit subtends; 0 without a camera."""
         return 0.0 if self.aim is None else self.radius
+
+    @property
+    def resolution(self) -> float:
+        """The picture's pixels in a scene unit, at the centre."""
+        middle, across, down = self.pixels(np.array([[0, 0], [0.1, 0], [0, 0.1]]))
+        return 10 * math.sqrt(math.dist(across, middle) * math.dist(down, middle))
 
     def pose(self, row: Array, ball: Array) -> Pose:
         """A row of `geometry.rows` as a pose in the camera's frame."""

@@ -9,27 +9,21 @@ import cv2
 import numpy as np
 
 from recog.arrays import Array
-from recog.geometry.viewport import Viewport
-from recog.jit import inlined, kernel
+from recog.jit import kernel
 from recog.outlines.outline import Outline
-from recog.pictures.colour import colour_channels
+from recog.pictures.colour import colour_channels, gradient_tensor, is_grey
+from recog.pictures.resampling import resampled, source_pixels
+from recog.pictures.sampling import BRIGHTNESS, INNER, INTERIOR_CHANNELS, SLOPE_X, SLOPE_Y, TENSOR, Grid
 from recog.scene import Region
 
 f32 = np.float32
-Grid = tuple[float, float, float]  # the scene coordinates of the first pixel, and the pixels for each scene unit
-Place = tuple[np.uint32, np.uint32, np.float32, np.float32]  # a pixel's row and column, and the shares of the next ones
 
 # Channels of `Crop.cover`, each from 0 to 1: the object's own mask; outside the picture; another mask; and how likely
 # a pixel is the object's, by its colour alone.
 OWN, OUTSIDE, OTHER, LIKELY = range(4)
-# Channels of `Crop.interior`: the three of `colour_channels`; the slopes of brightness; how far inside the mask the
-# pixel lies; and an edge tensor.
-BRIGHTNESS, SLOPE_X, SLOPE_Y, INNER, TENSOR, INTERIOR_CHANNELS = 0, 3, 4, 5, 6, 9
 
-COARSEST, FINEST = 14.0, 44.0  # pixels for each scene unit
+_COARSEST, _FINEST = 14.0, 44.0  # pixels for each scene unit
 _MARGIN = 0.9  # scene units about the mask
-_NODE_STEP = 8  # pixels between the places that are mapped exactly
-_CHROMA = 2.0  # the weight of a step in colour, against one in log brightness
 _SUBPIXEL_BITS = 4
 _HISTOGRAM_STEPS, _HISTOGRAM_BINS = np.array([0.25, 0.05, 0.05], f32), 32
 _EDGE_CONTRAST = 0.04  # for each pixel: an edge with this slope counts half
@@ -52,15 +46,14 @@ class Crop:
     _interiors: dict[int, Array] = attrs.field(factory=dict, init=False)
 
     @classmethod
-    def of(cls, photograph: Array, outline: Outline, others: Sequence[Region], finest: float = FINEST) -> "Crop":
-        """`outline` bounds the object's own pixels, and `others` are other objects'. `finest` bounds the resolution."""
+    def of(cls, photograph: Array, outline: Outline, others: Sequence[Region]) -> "Crop":
+        """`outline` bounds the object's own pixels, and `others` are other objects'."""
         viewport, points, loops = outline.viewport, outline.points, np.split(outline.points, outline.starts[1:-1])
         low, high = points.min(0) - _MARGIN, points.max(0) + _MARGIN
-        middle, across, down = viewport.pixels(np.array([[0, 0], [0.1, 0], [0, 0.1]]))
-        native = 10 * math.sqrt(math.dist(across, middle) * math.dist(down, middle))
-        resolution = min(max(native, COARSEST), finest)
-        places = _places(viewport, low, np.ceil((high - low) * resolution / _NODE_STEP).astype(int), resolution)
-        rgb = _resampled(photograph, places, native / resolution)
+        native = viewport.resolution
+        resolution = min(max(native, _COARSEST), _FINEST)
+        places = source_pixels(viewport, low, (high - low) * resolution, resolution)
+        rgb = resampled(photograph, places, native / resolution)
         own = np.zeros(places.shape[:2], np.uint8)
         corners = [np.rint((loop - low) * (resolution * 2**_SUBPIXEL_BITS)).astype(np.int32) for loop in loops]
         cv2.fillPoly(own, corners, 1, shift=_SUBPIXEL_BITS)
@@ -72,9 +65,8 @@ class Crop:
             shifted = places - np.array([region.x, region.y], f32)
             other[cv2.remap(region.mask.view(np.uint8), shifted, None, cv2.INTER_NEAREST) > 0] = 1
         colours = colour_channels(rgb if rgb.ndim == 3 else cv2.cvtColor(rgb, cv2.COLOR_GRAY2RGB))
-        is_grey = bool(abs(colours[..., 1:]).max() < 0.02)
         grid = float(low[0]), float(low[1]), resolution
-        return cls(grid, 1 / min(native, resolution), colours, own, outside, other, is_grey)
+        return cls(grid, 1 / min(native, resolution), colours, own, outside, other, is_grey(colours))
 
     @cached_property
     def cover(self) -> Array:
@@ -133,28 +125,6 @@ def _density(cells: Array) -> Array:
     return np.asarray(cv2.GaussianBlur(counts, (1, 3), 0) / max(len(cells), 1))
 
 
-def _places(viewport: Viewport, low: Array, nodes: Array, resolution: float) -> Array:
-    """The photograph's pixel (h, w, 2) for each of the crop's. The map is smooth, so it is interpolated."""
-    steps = (np.indices((nodes[::-1] + 2).tolist())[::-1].reshape(2, -1).T - 0.5) * _NODE_STEP - 0.5
-    coarse = viewport.pixels(low + steps / resolution).reshape(*nodes[::-1] + 2, 2).astype(f32)
-    fine = cv2.resize(coarse, None, fx=_NODE_STEP, fy=_NODE_STEP)
-    return np.ascontiguousarray(fine[_NODE_STEP:-_NODE_STEP, _NODE_STEP:-_NODE_STEP])
-
-
-def _resampled(photograph: Array, places: Array, shrink: float) -> Array:
-    """Only the part that is needed is averaged down, so that the cost does not follow the picture's size."""
-    size, flat = np.array(photograph.shape[1::-1]), places[::_NODE_STEP, ::_NODE_STEP].reshape(-1, 2)
-    factor = max(round(shrink), 1)
-    start = (flat.min(0) - 2 * _NODE_STEP * factor).clip(0, size - 1).astype(int)
-    end = (flat.max(0) + 2 * _NODE_STEP * factor).clip(start + 1, size).astype(int)
-    part = photograph[start[1] : end[1], start[0] : end[0]]
-    smaller = np.maximum((end - start) // factor, 1)
-    part = cv2.resize(part, smaller.tolist(), interpolation=cv2.INTER_AREA)
-    gains = smaller / (end - start)
-    places = cv2.transform(places, np.c_[np.diag(gains), (0.5 - start) * gains - 0.5])
-    return cv2.remap(part, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-
 @kernel
 def _unblended(blurred: Array, own: Array, resolution: float) -> tuple[Array, float]:
     """`Crop.interior` without its tensors, from blurred `_own_colours`; and the usual slope inside the mask."""
@@ -181,38 +151,7 @@ def _edge_tensors(colours: Array, contrast: float, out: Array, first: int) -> No
     height, width, _ = colours.shape
     for y in range(1, height - 1):
         for x in range(1, width - 1):
-            xx = xy = yy = f32(0)
-            for channel in range(3):
-                gain = f32(_CHROMA / 2 if channel else 0.5)
-                dx = gain * (colours[y, x + 1, channel] - colours[y, x - 1, channel])
-                dy = gain * (colours[y + 1, x, channel] - colours[y - 1, x, channel])
-                xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
+            xx, xy, yy = gradient_tensor(colours, y, x)
             unit = f32(1) / (xx + yy + f32(contrast * contrast))
             out[y, x, first], out[y, x, first + 1] = (xx + yy) * unit, (xx - yy) * unit
             out[y, x, first + 2] = f32(2) * xy * unit
-
-
-@inlined
-def locate(picture: Array, grid: Grid, u: float, v: float) -> Place:
-    """Where scene coordinates lie in one of a crop's pictures, whose border goes on for ever."""
-    x, y = (f32(u) - f32(grid[0])) * f32(grid[2]), (f32(v) - f32(grid[1])) * f32(grid[2])
-    x = min(x, f32(picture.shape[1]) - f32(1.001)) if x > 0 else f32(0)
-    y = min(y, f32(picture.shape[0]) - f32(1.001)) if y > 0 else f32(0)
-    row, column = np.uint32(y), np.uint32(x)
-    return row, column, y - f32(row), x - f32(column)
-
-
-@inlined
-def sample(picture: Array, place: Place, channel: int) -> float:
-    """One channel there, interpolated."""
-    row, column, y, x = place
-    right, below = column + np.uint32(1), row + np.uint32(1)
-    upper = picture[row, column, channel] + x * (picture[row, right, channel] - picture[row, column, channel])
-    lower = picture[below, column, channel] + x * (picture[below, right, channel] - picture[below, column, channel])
-    return upper + y * (lower - upper)  # type: ignore[no-any-return]
-
-
-@inlined
-def edge_along(tensors: Array, place: Place, nx: float, ny: float) -> float:
-    """From 1 for a strong edge with this normal, through 0 for none, to -1 for one across it."""
-    return (nx * nx - ny * ny) * sample(tensors, place, 1) + (nx + nx) * ny * sample(tensors, place, 2)

@@ -11,7 +11,8 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.jit import inlined, kernel
-from recog.outlines.crop import LIKELY, OUTSIDE, Crop, Grid, edge_along, locate, sample
+from recog.outlines.crop import LIKELY, OUTSIDE, Crop
+from recog.pictures.sampling import Grid, edge_along, locate, sample
 from recog.refine.gauss_newton import ALONG_X, ALONG_Y, RESIDUAL, TERM_ROWS, U, V, accumulate, project
 from recog.render.contours import NX, NY, WEIGHT
 from recog.render.views import View

@@ -12,25 +12,15 @@ import numpy as np
 from recog.arrays import Array
 from recog.geometry.rows import SCALE
 from recog.jit import kernel, subkernel
-from recog.outlines.crop import (
-    BRIGHTNESS,
-    INNER,
-    INTERIOR_CHANNELS,
-    SLOPE_X,
-    SLOPE_Y,
-    TENSOR,
-    Crop,
-    Grid,
-    locate,
-    sample,
-)
+from recog.outlines.crop import Crop
+from recog.pictures.sampling import BRIGHTNESS, INNER, INTERIOR_CHANNELS, SLOPE_X, SLOPE_Y, TENSOR, Grid, locate, sample
 from recog.refine.gauss_newton import ALONG_X, ALONG_Y, RESIDUAL, TERM_ROWS, U, V, accumulate, project
 from recog.render.appearance import CUES, SLOPES_X, SLOPES_Y, VALUES
 from recog.render.views import BLUR, View
 
 f32 = np.float32
-# Further rows of a workspace: the crop's interior at each sample; then the brightness that the light predicts, and its
-# slopes. All slopes are for each blur's length.
+# Further rows of a workspace: the picture's interior at each sample; then the brightness that the light predicts, and
+# its slopes. All slopes are for each blur's length.
 SEEN = TERM_ROWS
 PREDICTED, PREDICTED_X, PREDICTED_Y, ROWS = (SEEN + INTERIOR_CHANNELS + k for k in range(4))
 
@@ -59,16 +49,22 @@ class ShadingTerm:
 
 
 @subkernel
-def fit_light(
-    samples: Array, base: Array, pose: Array, interior: Array, grid: Grid, spread: float, blur: float, work: Array
-) -> tuple[Array, tuple[float, ...]]:
-    """Fill in `work` (ROWS, n). Returns each cue's weight, and what `project` does."""
-    count = samples.shape[1]
-    turn = a, b, d, e = project(samples, count, base, pose, spread, work)
-    for k in range(count):
+def sample_interior(
+    samples: Array, base: Array, pose: Array, interior: Array, grid: Grid, spread: float, work: Array
+) -> tuple[float, ...]:
+    """Fill in the rows of `work` (ROWS, n) before PREDICTED. Returns what `project` does."""
+    turn = project(samples, samples.shape[1], base, pose, spread, work)
+    for k in range(samples.shape[1]):
         place = locate(interior, grid, work[U, k], work[V, k])
         for channel in range(INTERIOR_CHANNELS):
             work[SEEN + channel, k] = sample(interior, place, channel)
+    return turn
+
+
+@subkernel
+def fit_light(samples: Array, turn: tuple[float, ...], pose: Array, blur: float, work: Array) -> Array:
+    """Fill in the other rows. Returns each cue's weight."""
+    count, (a, b, d, e) = samples.shape[1], turn
     weights, length = work[SEEN + INNER], f32(blur / pose[SCALE])
     columns, total = np.empty((CUES + 1, 3, count), f32), f32(1e-6)  # values, then slopes in the view's frame
     for k in range(count):
@@ -96,7 +92,7 @@ def fit_light(
                 y + gain * columns[cue, 2, k],
             )
         work[PREDICTED, k], work[PREDICTED_X, k], work[PREDICTED_Y, k] = value, a * x + b * y, d * x + e * y
-    return light, turn
+    return light
 
 
 @subkernel
@@ -140,10 +136,15 @@ def _add(
     weight: float,
     system: Array,
 ) -> float:
-    count = samples.shape[1]
-    work = np.zeros((ROWS, count), f32)
-    fit_light(samples, base, pose, interior, grid, spread, blur, work)
-    total, variance = 1e-6, 0.0
+    work = np.zeros((ROWS, samples.shape[1]), f32)
+    fit_light(samples, sample_interior(samples, base, pose, interior, grid, spread, work), pose, blur, work)
+    return add_shading(work, spread, blur, weight, system)
+
+
+@subkernel
+def add_shading(work: Array, spread: float, blur: float, weight: float, system: Array) -> float:
+    """Add the residuals of a workspace that `fit_light` has filled. Returns their cost."""
+    count, total, variance = work.shape[1], 1e-6, 0.0
     for k in range(count):
         total += work[SEEN + INNER, k]
         variance += work[SEEN + INNER, k] * (work[SEEN + BRIGHTNESS, k] - work[PREDICTED, k]) ** 2

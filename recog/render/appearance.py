@@ -17,10 +17,10 @@ f32 = np.float32
 # sets. HOLLOW is how far a point lies behind its surroundings, which stands in for ambient occlusion.
 NX, NY, NZ, HOLLOW, ALBEDO, RED, BLUE, COVER = range(8)
 CUES = RED
-# Rows of surface samples: a point x, y, z in the view's frame; the channels before COVER; the cues' slopes along x and
-# along y, for each unit of the model.
+# Rows of surface samples: a point x, y, z in the view's frame; the channels; the cues' slopes along x and along y, for
+# each unit of the model.
 VALUES = 3
-SLOPES_X, SLOPES_Y, SAMPLE_ROWS = (VALUES + COVER + k * CUES for k in range(3))
+SLOPES_X, SLOPES_Y, SAMPLE_ROWS = (VALUES + COVER + 1 + k * CUES for k in range(3))
 
 _MARGIN = 3  # pixels about a drawing
 _SURROUNDINGS = 3.5  # the blur over which a hollow is measured, as a multiple of the drawing's own
@@ -85,7 +85,7 @@ def surface_samples(drawing: Drawing, stride: int) -> Array:
         for x in range(1, width - 1, stride):
             if not np.isnan(depths[y, x]):
                 samples[0, k], samples[1, k], samples[2, k] = unproject(drawing.lens, x, y, depths[y, x])
-                for channel in range(COVER):
+                for channel in range(COVER + 1):
                     samples[VALUES + channel, k] = channels[y, x, channel]
                 for cue in range(CUES):
                     samples[SLOPES_X + cue, k] = (channels[y, x + 1, cue] - channels[y, x - 1, cue]) * half_zoom

@@ -19,7 +19,7 @@ class View:
     Attributes:
         contour, edges: The occluding contour and the inner edges, as `render.contours` lays them out.
         samples: Of the surface, as `surface_samples` gives them.
-        pixel: Of the drawing, in the model's unit.
+        pixel, spacing: Of the drawing and of the contour's points, in the model's unit.
     """
 
     base: Array
@@ -27,6 +27,7 @@ class View:
     edges: Array
     samples: Array
     pixel: float
+    spacing: float
     is_coloured: bool
 
     @property
@@ -47,6 +48,13 @@ class Renderer:
         """With `zoom` pixels a unit, and contour points `spacing` pixels apart. For `eye`, see `view_vertices`."""
         drawing = draw(self.surface, rotation, eye, zoom, BLUR)
         contour = scan_contour(*view_vertices(self.vertices, rotation, eye, zoom)[:2], self.adjacency, spacing)
-        contour = contour[:, :: contour.shape[1] // _MOST_CONTOUR_POINTS + 1].copy()
+        step = contour.shape[1] // _MOST_CONTOUR_POINTS + 1
         inside = inner_edges(drawing), surface_samples(drawing, _STRIDE)
-        return View(rotation.ravel().copy(), contour, *inside, 1 / zoom, bool(len(self.surface.colours)))
+        return View(
+            rotation.ravel().copy(),
+            contour[:, ::step].copy(),
+            *inside,
+            1 / zoom,
+            step * spacing / zoom,
+            bool(len(self.surface.colours)),
+        )

@@ -10,6 +10,7 @@ from recog.geometry.viewport import Viewport
 from recog.models import ModelSet
 from recog.options import Options
 
+_OFF_AXIS = 1.2  # distance over depth, at the side of a picture
 _PINNED = 1e6  # a stiffness that nothing overcomes
 
 
@@ -22,6 +23,14 @@ class Pruner:
     def scales(self, models: Array, viewport: Viewport) -> Array:
         """The known scale, as each model's rows hold it."""
         return np.asarray(self._priors.options.scale * self._balls.read(models)[models, 3] / viewport.radius)
+
+    def scale_ranges(self, models: Array, viewport: Viewport) -> tuple[Array, Array]:
+        """The least and the greatest scale that each model's rows can have, wherever in the picture it lies."""
+        radii, options = self._balls.read(models)[models, 3] / viewport.radius, self._priors.options
+        if options.scale is not None:
+            return radii * options.scale, radii * options.scale
+        near, far = options.distance or (0, np.inf)
+        return radii / far, radii / max(near, 1e-100) * _OFF_AXIS
 
     def allow(self, models: Array, rows: Array, viewport: Viewport, rough: bool) -> Array:
         """Which poses agree; `rough` ones are given slack."""

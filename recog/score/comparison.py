@@ -9,12 +9,13 @@ import numpy as np
 from recog.arrays import Array
 from recog.geometry.rows import SCALE
 from recog.jit import inlined, kernel
-from recog.outlines.crop import LIKELY, OTHER, OUTSIDE, OWN, Crop, Grid, edge_along, locate, sample
+from recog.outlines.crop import LIKELY, OTHER, OUTSIDE, OWN, Crop
 from recog.outlines.outline import Outline
 from recog.outlines.tracing import loop_moments
+from recog.pictures.sampling import Grid, edge_along, locate, sample
 from recog.refine.contour import DISTANCE, MODEL_NX, MODEL_NY, SCENE_NX, SCENE_NY, Loss, match_contour, workspace
 from recog.refine.gauss_newton import MAGNIFIED, TERM_ROWS, U, V, project
-from recog.refine.shading import ROWS, fit_light
+from recog.refine.shading import ROWS, fit_light, sample_interior
 from recog.render.contours import NX, NY, WEIGHT
 from recog.render.views import BLUR, View
 from recog.score.interior import Interior, compare_interior
@@ -124,7 +125,8 @@ def _surface(
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """The fields of `Areas` and of `Interior`."""
     work = np.empty((ROWS, samples.shape[1]), f32)
-    light, turn = fit_light(samples, base, pose, interior, grid, spread, blur, work)
+    turn = sample_interior(samples, base, pose, interior, grid, spread, work)
+    light = fit_light(samples, turn, pose, blur, work)
     whole = inside = outside = behind = alike = 0.0
     for k in range(samples.shape[1]):
         place = locate(cover, grid, work[U, k], work[V, k])

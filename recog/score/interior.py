@@ -6,7 +6,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.jit import subkernel
-from recog.outlines.crop import BRIGHTNESS, INNER, SLOPE_X, SLOPE_Y, TENSOR
+from recog.pictures.sampling import BRIGHTNESS, INNER, SLOPE_X, SLOPE_Y, TENSOR
 from recog.refine.shading import PREDICTED, PREDICTED_X, PREDICTED_Y, SEEN
 from recog.render.appearance import ALBEDO, CUES, HOLLOW, SLOPES_X, SLOPES_Y, VALUES
 from recog.render.edges import CHANNEL_GAINS
@@ -69,7 +69,7 @@ def compare_interior(
     _level_off(seen[SLOPE_X], seen[SLOPE_Y], slope[0])
     _level_off(work[PREDICTED_X], work[PREDICTED_Y], slope[2])
     direction = _products(weights, seen[SLOPE_X], seen[SLOPE_Y], work[PREDICTED_X], work[PREDICTED_Y])
-    tensors = _edge_tensors(samples, turn, length)
+    tensors = model_tensors(samples, turn, length)
     orientation = _products(weights, seen[TENSOR + 1], seen[TENSOR + 2], tensors[1], tensors[2])
     strength = _covariances(weights, seen[TENSOR], tensors[0])
     red, blue = _covariances(weights, seen[1], model[1]), _covariances(weights, seen[2], model[2])
@@ -118,7 +118,7 @@ def _level_off(x: Array, y: Array, mean_square: float) -> None:
 
 
 @subkernel
-def _edge_tensors(samples: Array, turn: tuple[float, ...], length: float) -> Array:
+def model_tensors(samples: Array, turn: tuple[float, ...], length: float) -> Array:
     """Rows (3, n) like the channels of a crop's edge tensor, from the slopes of all cues."""
     (a, b, d, e), tensors = turn, np.zeros((3, samples.shape[1]), f32)
     for cue in range(CUES):

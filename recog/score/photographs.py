@@ -1,24 +1,19 @@
-"""The features of a pose in a photograph with a mask. Each gives a value for every pose of a `Comparison`.
-
-The small constants that are added to variances are the noise of a camera and of a model: they keep a plain surface
-from agreeing with anything by chance.
-"""
+"""The features of a pose in a photograph with a mask. Each gives a value for every pose of a `Comparison`."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from recog.arrays import Array
+from recog.score.appearance import APPEARANCE
 from recog.score.comparison import Comparison
 
 # The names of the sets of weights that take these features. Two rank the poses of one object: rough ones by coarse
-# views, and refined ones by their own. Two give the log odds that the best is right: on a given mask, and on a region
-# that the search chose. One gives the log odds that a region, at a glance, shows the model.
-SCREENING, RANKING = "photograph, screening", "photograph, ranking"
-MASKED, UNMASKED, PROMISE = "photograph and mask", "photograph", "photograph, promise"
+# views, and refined ones by their own. One gives the log odds that the best is right.
+SCREENING, RANKING, MASKED = "photograph, screening", "photograph, ranking", "photograph and mask"
 BEHIND = "behind"  # a further feature of log odds: by how much a pose trails the best in the ranking
 
-FEATURES: dict[str, Callable[[Comparison], Array]] = {}
+FEATURES: dict[str, Callable[[Comparison], Array]] = dict(APPEARANCE)
 
 
 def _feature(function: Callable[[Comparison], Array]) -> Callable[[Comparison], Array]:
@@ -126,99 +121,11 @@ def inner_edge_length(c: Comparison) -> Array:
 
 
 @_feature
-def shaded_detail(c: Comparison) -> Array:
-    """Slopes that agree say more where the model has much relief or pattern than where it is plain."""
-    return np.asarray(slope_correlation(c) * np.sqrt(c.interior.orientation_bb))
-
-
-@_feature
-def shading_gain(c: Comparison) -> Array:
-    """The log of how much the fitted light lowers the variance of brightness."""
-    return _gain(c.interior.value_aa, c.interior.value_ab, c.interior.value_bb, 2e-4)
-
-
-@_feature
-def slope_gain(c: Comparison) -> Array:
-    return _gain(c.interior.slope_aa, c.interior.slope_ab, c.interior.slope_bb, 2e-5)
-
-
-@_feature
-def shading_correlation(c: Comparison) -> Array:
-    return _correlation(c.interior.value_aa, c.interior.value_ab, c.interior.value_bb, 1e-6)
-
-
-@_feature
-def slope_correlation(c: Comparison) -> Array:
-    return _correlation(c.interior.direction_aa, c.interior.direction_ab, c.interior.direction_bb, 1e-3)
-
-
-@_feature
-def edge_orientation_correlation(c: Comparison) -> Array:
-    return _correlation(c.interior.orientation_aa, c.interior.orientation_ab, c.interior.orientation_bb, 1e-2)
-
-
-@_feature
-def edge_strength_correlation(c: Comparison) -> Array:
-    """High where the photograph is flat just where the model is."""
-    return _correlation(c.interior.strength_aa, c.interior.strength_ab, c.interior.strength_bb, 3e-3)
-
-
-@_feature
-def bright_hollows(c: Comparison) -> Array:
-    """Real hollows are dark."""
-    return np.asarray(np.tanh(6 * c.interior.hollow))
-
-
-@_feature
-def colour_correlation(c: Comparison) -> Array:
-    aa, ab, bb = c.interior.chroma_aa + 2e-4, c.interior.chroma_ab, c.interior.chroma_bb + 2e-4
-    return np.asarray(c.in_colour * _correlation(aa, ab, bb, 0))
-
-
-@_feature
-def colour_difference(c: Comparison) -> Array:
-    """Between the mean colours."""
-    seen, model = c.interior.seen_red + 1j * c.interior.seen_blue, c.interior.model_red + 1j * c.interior.model_blue
-    return np.asarray(c.in_colour * colour_mismatch(seen, model))
-
-
-@_feature
-def brightness_difference(c: Comparison) -> Array:
-    return np.asarray(c.coloured * np.log1p((2 * (c.interior.seen_brightness - c.interior.model_brightness)) ** 2))
-
-
-@_feature
-def colours_compared(c: Comparison) -> Array:
-    """So that a model with colours, which can only lose by their difference, is on a level with one without."""
-    return np.asarray(c.in_colour, float)
-
-
-@_feature
-def shared_hue(c: Comparison) -> Array:
-    """A vivid colour that agrees says more than a grey that does."""
-    vividness = np.tanh(4 * np.hypot(c.interior.model_red, c.interior.model_blue))
-    return np.asarray(c.in_colour * vividness * np.exp(-colour_difference(c)))
-
-
-@_feature
 def smallness(c: Comparison) -> Array:
     """A mask of few pixels suits many models. This falls to 0 at some thousands."""
     return np.full(len(c.coloured), np.log1p(600 * c.pixel**2 / c.mask_area))
 
 
-def colour_mismatch(seen: Array, model: Array) -> Array:
-    """Between colours given as redness + i blueness. Cameras differ more about vivid ones."""
-    return np.asarray(np.log1p((abs(seen - model) / (0.06 + (abs(seen) + abs(model)) / 4)) ** 2))
-
-
 def _share(c: Comparison, area: Array) -> Array:
     """Of the model's silhouette within the picture."""
     return np.asarray(np.minimum(area / (c.areas.whole - c.areas.outside + 1e-9), 1))
-
-
-def _gain(aa: Array, ab: Array, bb: Array, noise: float) -> Array:
-    return np.asarray(-np.log(((aa - 2 * ab + bb + noise) / (aa + noise)).clip(0.05, 2)))
-
-
-def _correlation(aa: Array, ab: Array, bb: Array, noise: float) -> Array:
-    return np.asarray(ab / np.sqrt(aa * bb + noise**2))

@@ -1,5 +1,8 @@
 """The representation of meshes and posed views."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import attrs
 
 from recog.describe.layout import is_mesh
@@ -12,11 +15,11 @@ from recog.models import ModelSet
 from recog.options import Options
 from recog.pictures import segment
 from recog.pictures.backlight import is_backlit
-from recog.protocols import Description
+from recog.protocols import Description, Search
 from recog.results import Detection
-from recog.scene import Scene
+from recog.scene import Region, Scene
 from recog.silhouettes.schedule import Schedule
-from recog.silhouettes.search import JoinedPlans, MaskPlan, Plan, SilhouetteSearch
+from recog.silhouettes.search import JoinedSearches, MaskPlan, SilhouetteSearch
 from recog.silhouettes.stages import Stages
 from recog.sources import PosedViews, Source
 
@@ -43,12 +46,11 @@ class _Matcher:
     def __init__(self, models: ModelSet, options: Options) -> None:
         self._stages = Stages.of(models, options)
 
-    def search(self, scene: Scene) -> SilhouetteSearch | None:
-        plan = self._plan(scene)
-        if plan is None:
-            return None
-        self._stages.options.check_camera(scene.camera is not None)
-        return SilhouetteSearch(self._stages, plan)
+    def search(self, scene: Scene) -> Search | None:
+        search = self._search(scene)
+        if search is not None:
+            self._stages.options.check_camera(scene.camera is not None)
+        return search
 
     def refine(self, scene: Scene, model: int, start: Detection) -> list[Fit]:
         from recog.silhouettes.starts import refined_fits
@@ -63,18 +65,23 @@ class _Matcher:
         self._stages.options.check_camera(scene.camera is not None)
         return refined_fits(attrs.evolve(scene, regions=regions), self._stages, model, start)
 
-    def _plan(self, scene: Scene) -> Plan | None:
+    def _search(self, scene: Scene) -> Search | None:
         """Modules for photographs are imported late, since masks need not wait for them."""
         stages, regions = self._stages, scene.regions
         if scene.photograph is not None and (regions or scene.boxes or not scene.masked):
             from recog.silhouettes.photographs.masked import MaskedSchedule
-            from recog.silhouettes.photographs.unmasked import UnmaskedSchedule
+            from recog.silhouettes.photographs.unmasked import UnmaskedSearch, beside_meshes
 
             if regions or scene.boxes:
-                return JoinedPlans(
-                    MaskedSchedule(scene, stages), UnmaskedSchedule(attrs.evolve(scene, masked=True), stages, ())
-                )
-            regions = segment(scene.photograph)
+                boxed = UnmaskedSearch(attrs.evolve(scene, masked=True), stages)
+                return JoinedSearches(SilhouetteSearch(stages, MaskedSchedule(scene, stages)), boxed)
+            regions, size = segment(scene.photograph), scene.photograph.shape[1::-1]
             if stages.any_mesh and not is_backlit(scene.photograph, regions):
-                return UnmaskedSchedule(scene, stages, regions)
-        return MaskPlan(Schedule(scene, regions, stages.models), stages) if regions else None
+                posed_views = self._on_masks(scene, () if stages.all_meshes else regions)
+                return JoinedSearches(
+                    posed_views, UnmaskedSearch(scene, stages, regions), partial(beside_meshes, size=size)
+                )
+        return self._on_masks(scene, regions) if regions else None
+
+    def _on_masks(self, scene: Scene, regions: Sequence[Region]) -> SilhouetteSearch:
+        return SilhouetteSearch(self._stages, MaskPlan(Schedule(scene, regions, self._stages.models), self._stages))

@@ -1,15 +1,14 @@
 """One scene's passage through the loop: it carries each of a schedule's rounds to the index and to verification."""
 
-from collections.abc import Iterator, Mapping
-from itertools import chain
-from typing import Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Protocol
 
 import attrs
 
 from recog.arrays import Array
 from recog.fits import Fit
-from recog.protocols import Hits, Hypotheses, Query
-from recog.results import Trial
+from recog.protocols import Candidates, Hits, Hypotheses, Query, Search
+from recog.results import Detection, Trial
 from recog.retrieve.fragments import scene_fragments
 from recog.retrieve.moments import magnitude_codes
 from recog.retrieve.view_candidates import SilhouetteCandidates
@@ -24,7 +23,7 @@ from recog.silhouettes.stages import Question, Stages
 
 
 class Plan(Protocol):
-    """A schedule for one kind of scene: masks, masks on a photograph, or a photograph alone."""
+    """A schedule for one kind of scene: masks alone, or masks on a photograph."""
 
     def rounds(self) -> Iterator[Question]: ...
 
@@ -44,20 +43,6 @@ class MaskPlan:
     def fits(self) -> list[Fit]:
         models, refine = self.stages.models, self.stages.options.refine
         return [fit for ranking in self.schedule.objects for fit in mask_fits(ranking, models, refine)]
-
-
-@attrs.frozen
-class JoinedPlans:
-    """Implements `Plan` for a scene with two kinds of evidence, as a detector's file may have masks and boxes."""
-
-    first: Plan
-    second: Plan
-
-    def rounds(self) -> Iterator[Question]:
-        return chain(self.first.rounds(), self.second.rounds())
-
-    def fits(self) -> list[Fit]:
-        return self.first.fits() + self.second.fits()
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -128,6 +113,29 @@ class SilhouetteSearch:
 
     def detections(self) -> list[Fit]:
         return self.plan.fits()
+
+    def rejected(self) -> list[Trial]:
+        return []
+
+
+class JoinedSearches:
+    """Implements `Search` for a scene with two kinds of evidence. `adapt` is applied to the fits of the first."""
+
+    def __init__(self, first: SilhouetteSearch, second: Search, adapt: Callable[[list[Fit]], list[Fit]] = list) -> None:
+        self._first, self._second, self._adapt = first, second, adapt
+
+    def queries(self) -> Iterator[Query]:
+        yield from self._first.queries()
+        yield from self._second.queries()
+
+    def candidates(self, query: Any, hits: Hits) -> Candidates:
+        return (self._first if isinstance(query, _OutlineQuery) else self._second).candidates(query, hits)
+
+    def verify(self, candidates: Any, proposals: Mapping[str, Hypotheses]) -> None:
+        (self._first if isinstance(candidates, _OutlineCandidates) else self._second).verify(candidates, proposals)
+
+    def detections(self) -> Sequence[Fit | Detection]:
+        return [*self._adapt(self._first.detections()), *self._second.detections()]
 
     def rejected(self) -> list[Trial]:
         return []

@@ -51,6 +51,16 @@ class Stages:
         """False if there are posed views too."""
         return all(is_mesh(self.models[model]) for model in range(len(self.models)))
 
+    @cached_property
+    def coloured(self) -> Array:
+        """Whether each model has colours."""
+        return np.array(["colours" in self.models[model].arrays for model in range(len(self.models))])
+
+    @cached_property
+    def free_retriever(self) -> ViewRetriever:
+        """One that knows no priors, for outlines whose viewport says nothing of the camera."""
+        return ViewRetriever(self.models, Pruner(self.models, Options()))
+
     @property
     def any_mesh(self) -> bool:
         return bool(len(self.meshes))

@@ -9,28 +9,31 @@ import numpy as np
 from recog.describe.layout import is_mesh
 from recog.errors import InputError
 from recog.fits import Fit, Support
+from recog.geometry import rows
 from recog.geometry.pose import Pose, rotation_angle
 from recog.outlines import touching
 from recog.outlines.instances import instance_outline, overlap, pixels_inside
 from recog.outlines.outline import Outline
 from recog.pictures import cropped
+from recog.proposals.places import Survey
 from recog.results import Detection
 from recog.scene import Box, Region, Scene
-from recog.score.photographs import UNMASKED
 from recog.silhouettes.fits import mask_fits
 from recog.silhouettes.photographs.drawing import drawn_outline
 from recog.silhouettes.photographs.fits import photo_fits
 from recog.silhouettes.photographs.masked import masked_ranking
 from recog.silhouettes.photographs.rounds import NEARBY
-from recog.silhouettes.photographs.unmasked import Seed, UnmaskedSchedule
+from recog.silhouettes.photographs.sweep import Quotas, Sweep
+from recog.silhouettes.photographs.unmasked import canvas_about
 from recog.silhouettes.ranking import Ranking
 from recog.silhouettes.rounds import ALONE
 from recog.silhouettes.stages import Stages
 from recog.silhouettes.verification import Alignment
 
 _VAST = (2**14, 2**14)  # the size of a picture that has none
-_SEEDS = 4  # region proposals that are tried where there is no mask
-_OVERLAP_WEIGHT = 14.0  # of a proposal's intersection over union with the start's silhouette, against objectness
+_RESTARTS = 60  # where there is no mask, the start is also tried after so many random moves
+_MOVES = np.array([0.12, 0.12, 0.12, 0.04, 0.05, 0.05])  # their deviations: turn, log scale, and shift in radii
+_NEARBY = Quotas(20, 0, 3)
 _ON_MODEL = 0.25  # of a piece lies under the start's silhouette, if it is the object's
 _FARTHEST = 60.0  # degrees: a pose that has turned more is another answer, and no refinement
 _TURNS = np.radians(10) * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])  # the start is also tried turned by these
@@ -64,23 +67,22 @@ def refined_fits(scene: Scene, stages: Stages, number: int, start: Detection) ->
 
 
 def _on_photograph(scene: Scene, stages: Stages, number: int, start: Detection, drawn: Outline) -> list[Fit]:
-    """The region proposals that the start overlaps most stand in for masks."""
-    schedule, pixels = UnmaskedSchedule(scene, stages, ()), drawn.viewport.pixels(drawn.points)
-    window = schedule.window_about(Box(*pixels.min(0), *np.ptp(pixels, axis=0)))
-    shares, proposals = window.shares(drawn), window.proposals
-    overlaps = window.overlaps(shares)
-    chosen = proposals.distinct(np.argsort(-window.objectness - _OVERLAP_WEIGHT * overlaps), _SEEDS)
-    sets = [(proposals.members[k], float(window.objectness[k])) for k in chosen if overlaps[k] > _ON_MODEL]
-    for members, objectness in [*sets, (shares > 0.5, -np.inf)]:
-        if members.any() and (outline := window.outline(members)):
-            seed = Seed(members, outline, objectness)
-            ranking = schedule.ranking(seed, np.array([number]), UNMASKED, window, None)
-            starts = _starts(stages, number, start, outline)
-            ranking.add(stages.photographs.matches(outline, ranking.crop, starts, (), NEARBY))
-            judged = schedule.judge(ranking, seed, window, None) if ranking.matches else None
-            schedule.judged += [judged] if judged else []
+    """Poses about the start go through the cascade, on a canvas of their own."""
+    assert scene.photograph is not None
     assert start.pose is not None
-    return _nearest(schedule.fits(), start.pose, None)
+    pixels = drawn.viewport.pixels(drawn.points)
+    canvas = canvas_about(Box(*pixels.min(0), *np.ptp(pixels, axis=0)), scene)
+    if not canvas.inside.any():
+        return []
+    sweep, row = (
+        Sweep(stages, Survey.of(canvas)),
+        canvas.viewport.row(start.pose, stages.models[number].arrays["ball"][0]),
+    )
+    moves = np.random.default_rng(0).normal(0, _MOVES * np.r_[1, 1, 1, 1, [row[rows.SCALE]] * 2], (_RESTARTS, 6))
+    poses = rows.moved(row, np.vstack([np.zeros(6), moves]))
+    sweep.propose(np.full(len(poses), number), start.estimator or "initial", np.tile(row, (len(poses), 1)), poses)
+    sweep.verify(_NEARBY)
+    return _nearest(sweep.fits(scene.photograph.shape[1::-1]), start.pose, None)
 
 
 def _starts(stages: Stages, number: int, start: Detection, outline: Outline) -> list[Alignment]:

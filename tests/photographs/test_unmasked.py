@@ -8,9 +8,10 @@ import pytest
 import recog
 from recog.geometry import silhouette
 from recog.io import as_scene
-from recog.pictures import full_frame, segment
+from recog.pictures import segment
 from recog.pictures.backlight import is_backlit
-from recog.proposals.window import Window
+from recog.pictures.canvas import Canvas
+from recog.proposals.places import Survey
 from recog.scene import Box
 
 
@@ -32,9 +33,8 @@ def test_most_objects_are_found_in_clutter_and_nothing_else(studio, recognizer, 
 
 def test_a_likely_proposal_is_each_object(studio, pair):
     _, picture, masks = pair
-    window = Window.of(picture, (0, 0, *studio.size), 10**6, None)
-    best = window.proposals.distinct(np.argsort(-window.objectness), 20)
-    regions = [full_frame([window.proposals.region(window.proposals.members[k])], studio.size) for k in best]
+    survey = Survey.of(Canvas.of(picture, None, (0, 0, *studio.size), 10**6))
+    regions = survey.likeliest.sets[:20, survey.proposals.pieces] > 0
     for mask in masks:
         assert max((mask & each).sum() / (mask | each).sum() for each in regions) > 0.85
 

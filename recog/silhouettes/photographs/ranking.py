@@ -1,6 +1,7 @@
 """The matches found so far for one outline in a photograph, best first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from operator import attrgetter
 
 import attrs
@@ -20,13 +21,12 @@ SAME_POSE = 12.0  # degrees: closer matches are one answer
 _SURE, _WHOLLY_VISIBLE = 3.0, 0.9  # log odds and visible share at which no further round is needed
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, slots=False)
 class PhotoRanking:
     """`only` holds the models that it may show, if not all.
 
     Attributes:
         evidence, weights: The name of the weights that give its log odds, and those.
-        context: Features of the outline itself, which the weights take beside a match's own.
     """
 
     outline: Outline
@@ -34,10 +34,9 @@ class PhotoRanking:
     only: Array | None
     evidence: str
     weights: Weights
-    context: Mapping[str, float] = attrs.field(factory=dict)
     matches: list[Match] = attrs.field(factory=list)
 
-    @property
+    @cached_property
     def moments(self) -> Array:
         return outline_moments(self.outline.points, self.outline.starts, 0.0, 0.0, 1.0)
 
@@ -48,7 +47,7 @@ class PhotoRanking:
 
     def features(self, match: Match) -> dict[str, float]:
         """A runner-up has the best one's, and how far it is behind."""
-        return {**self.matches[0].features, **self.context, BEHIND: self.matches[0].merit - match.merit}
+        return {**self.matches[0].features, BEHIND: self.matches[0].merit - match.merit}
 
     def until_sure(self, rounds: Sequence[PhotoRound]) -> Iterator[tuple["PhotoRanking", PhotoRound]]:
         for stage in rounds:

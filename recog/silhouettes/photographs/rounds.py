@@ -11,8 +11,8 @@ class PhotoRound(NamedTuple):
     """Of the finalists of `retrieval`, so many are `screened` further, and so many of those are `refined`."""
 
     retrieval: Round
-    screened: int = 0
-    refined: int = 0
+    screened: int
+    refined: int
 
 
 def _whole(neighbours: int, candidates: int, finalists: int, probes: int) -> Round:
@@ -23,10 +23,6 @@ def _parts(neighbours: int, candidates: int, finalists: int) -> Round:
     return Round(PARTS, neighbours, candidates, finalists, margin=math.inf, coarse=OCCLUDED, corners=14, shortest=0.15)
 
 
-# For a mask that is known to be an object's.
 THOROUGH = PhotoRound(_whole(1000, 600, 80, 32), 32, 8), PhotoRound(_parts(24, 2000, 220), 40, 8)
-# For a region that may be nothing at all: first to see whether it is promising, and then if it is.
-GLANCE = PhotoRound(_whole(200, 40, 8, 8))
-BRIEF = PhotoRound(_whole(500, 240, 40, 16), 12, 3), PhotoRound(_parts(10, 700, 90), 16, 3)
 # For poses about a given one, which need no retrieval.
-NEARBY = PhotoRound(GLANCE.retrieval, 7, 3)
+NEARBY = PhotoRound(THOROUGH[0].retrieval, 7, 3)

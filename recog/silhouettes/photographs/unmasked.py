@@ -1,12 +1,11 @@
 """The search of a photograph that has no masks.
 
-Region proposals stand in for them. Many get a glance, and the promising ones are searched. The best match then says
-which pieces of the picture are the object's, and is refined and judged on those.
+The outlines of its likeliest regions retrieve views from the index, and templates are matched about many more.
+Estimators pose what both find, and the photograph verifies. A second pass looks at what the sure objects have left.
 """
 
-import math
-from collections.abc import Generator, Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
 import cv2
@@ -15,188 +14,177 @@ import numpy as np
 from recog.arrays import Array
 from recog.describe.layout import is_mesh
 from recog.fits import Fit, Support
-from recog.outlines.crop import COARSEST, FINEST, Crop
+from recog.geometry import rows
 from recog.outlines.instances import instance_outline
 from recog.outlines.outline import Outline
 from recog.outlines.pieces import Pieces
 from recog.outlines.touching import filled
+from recog.pictures.canvas import Area, Canvas
 from recog.pictures.margins import inset_picture
-from recog.proposals.window import Window
+from recog.proposals.places import Survey
+from recog.protocols import Hits, Hypotheses, Query
+from recog.results import Trial
+from recog.retrieve.moments import REPETITIONS, magnitude_codes, outline_moments
+from recog.retrieve.view_candidates import SilhouetteCandidates
+from recog.retrieve.views import WHOLE, PlacedViews
 from recog.scene import Box, Region, Scene
-from recog.score.photographs import PROMISE, UNMASKED
-from recog.silhouettes.fits import mask_fits
-from recog.silhouettes.photographs import seeds
-from recog.silhouettes.photographs.drawing import drawn_outline
-from recog.silhouettes.photographs.fits import photo_fits
-from recog.silhouettes.photographs.ranking import PhotoRanking
-from recog.silhouettes.photographs.rounds import BRIEF, GLANCE, THOROUGH
-from recog.silhouettes.schedule import Schedule
-from recog.silhouettes.stages import Question, Stages
+from recog.score.unmasked import UNMASKED
+from recog.silhouettes.fits import MeshFit
+from recog.silhouettes.photographs.cascade import Judge
+from recog.silhouettes.photographs.scanning import Pass, Scanner
+from recog.silhouettes.photographs.sweep import SITE_GRID, Quotas, Sweep, site_size
+from recog.silhouettes.stages import Stages
 
-_WORKING_PIXELS, BOX_PIXELS = 640 * 480, 170 * 170  # to which a picture, or the surroundings of a box, are shrunk
-_BOX_MARGIN = 0.2  # of its longer side
-_HOPELESS, _PLAUSIBLE, _CERTAIN = -7.0, -2.5, 2.0  # log odds: not worth judging; worth a thorough round; settled
-_TRIED, _TAKEN = (
-    0.7,
-    0.5,
-)  # a proposal is passed over with this overlap with one tried, or this share on a settled object
-_CARRIED = 4  # matches that go on to the pieces under the best
-_LARGEST_PLAIN = 12  # pieces of a plain background's segmentation that are tried
-_SITES = 160  # along the longer side of a picture: the grid on which objects claim pixels
+_WORKING_PIXELS, _BOX_PIXELS = 640 * 480, 200 * 200  # to which a picture, or the surroundings of a box, are shrunk
+_BOX_MARGIN = 0.5  # of its longer side
+_LARGEST_PLAIN = 12  # pieces of a plain background's segmentation that are places
+_OUTLINES, _LEAST_ODDS = 10, -3.0  # so many of the likeliest regions retrieve views, if they are this likely
+_NEIGHBOURS, _VIEWS = 300, 40  # for each outline
+_MOST_MODELS = 64  # of a larger library, only those that the outlines retrieve most are tried
+_WHOLE = (Pass(360, 3600), Quotas(320, 18, 32)), (Pass(280, 2400), Quotas(240, 12, 20))
+_BOXED = ((Pass(110, 1300), Quotas(150, 7, 6)),)
+_LEAST_EFFORT = 0.5  # of that, for a small picture
 
 
-class Seed(NamedTuple):
-    """Pieces of a window, their outline, and their log odds of being an object."""
+@attrs.frozen(eq=False, kw_only=True)
+class _SweepQuery(Query):
+    """Either an `outline` in the pixels of the sweep's canvas, or the `views` that templates have placed on it."""
 
-    members: Array
-    outline: Outline
-    objectness: float
-
-
-class Judged(NamedTuple):
-    """A ranking on the pieces that its object shows, and the box that it was sought in, if any."""
-
-    ranking: PhotoRanking
-    members: Array
-    box: Box | None
+    sweep: Sweep
+    outline: Outline | None = None
+    moments: Array
+    views: PlacedViews | None = None
 
 
-class UnmaskedSchedule:
-    """`plain` are the regions that stand out from a plain background. They also serve posed views, as masks."""
+@attrs.frozen(eq=False)
+class _SweepCandidates(SilhouetteCandidates):
+    query: _SweepQuery
 
-    def __init__(self, scene: Scene, stages: Stages, plain: Sequence[Region]) -> None:
+
+class UnmaskedSearch:
+    """Implements `Search`, for meshes. `plain` are the regions that stand out from a plain background."""
+
+    def __init__(self, scene: Scene, stages: Stages, plain: Sequence[Region] = (), judge: Judge | None = None) -> None:
         assert scene.photograph is not None
-        self._scene, self._photograph, self._stages, self._plain = scene, scene.photograph, stages, plain
-        self._alone = Schedule(scene, () if stages.all_meshes else plain, stages.models)
-        self.glanced: list[PhotoRanking] = []
-        self.judged: list[Judged] = []
+        self._scene, self._photograph, self._stages = scene, scene.photograph, stages
+        self._plain, self._judge = plain, judge
+        self._votes: dict[int, float] = defaultdict(float)
+        self._fits: list[Fit] = []
 
-    def rounds(self) -> Iterator[Question]:
-        yield from self._alone.rounds()
+    def queries(self) -> Iterator[Query]:
         scene, stages = self._scene, self._stages
         for box in scene.boxes:
-            if box.label in (None, *stages.models.names) and stages.any_mesh:
-                window = self.window_about(box)
-                yield from self._search(window, [seeds.box_quota(window, stages, box)], box)
-        if not scene.masked:
-            window = Window.of(self._photograph, self._searched_area(), _WORKING_PIXELS, scene.camera)
-            quotas = (
-                seeds.free_quotas(window, stages)
-                if scene.targets is None
-                else seeds.target_quotas(window, stages, scene.targets)
+            models = (
+                stages.meshes if (label := stages.labelled(box.label)) is None else np.intersect1d(label, stages.meshes)
             )
-            yield from self._search(window, list(quotas), None)
+            if len(models):
+                yield from self._swept(Survey.of(canvas_about(box, scene)), box, models)
+        if not scene.masked:
+            canvas = Canvas.of(self._photograph, scene.camera, self._searched_area(), _WORKING_PIXELS)
+            names = np.array(stages.models.names)[stages.meshes]
+            models = stages.meshes if scene.targets is None else stages.meshes[np.isin(names, list(scene.targets))]
+            yield from self._swept(Survey.of(canvas, list(self._plain_masks(canvas))), None, models)
 
-    def fits(self) -> list[Fit]:
-        models, refine, fits = self._stages.models, self._stages.options.refine, []
-        for alone in self._alone.objects:
-            support = self._support(alone.outline)
-            fits += [
-                attrs.evolve(fit, support=support) for fit in mask_fits(alone, models, refine) if not is_mesh(fit.model)
-            ]
-        for ranking, _, box in self.judged:
-            support = Support(id(box)) if box else self._support(ranking.outline)
-            fits += photo_fits(ranking, support, box.instance if box else None, models, refine)
-        return fits
+    def candidates(self, query: _SweepQuery, hits: Hits) -> SilhouetteCandidates:
+        models, outline = self._stages.models, query.outline
+        if outline is None:
+            assert query.views is not None
+            return _SweepCandidates(models, *query.views, False, query.moments, np.empty((4, 0), np.float32), query)
+        views = self._stages.free_retriever.whole(hits, query.moments, outline.viewport, _VIEWS)
+        for rank, model in enumerate(views.model.tolist()):
+            self._votes[model] += 1 / (rank + 1)
+        return _SweepCandidates(models, *views, True, query.moments, outline.fine, query)
 
-    def window_about(self, box: Box) -> Window:
-        margin = _BOX_MARGIN * max(box.width, box.height) + 2
-        area = box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin
-        return Window.of(self._photograph, area, BOX_PIXELS, self._scene.camera)
+    def verify(self, candidates: _SweepCandidates, proposals: Mapping[str, Hypotheses]) -> None:
+        """Only gathers: the cascade takes all the rounds of a pass at once."""
+        sweep, outline = candidates.query.sweep, candidates.query.outline
+        for name, each in proposals.items():
+            projections = each.projection if outline is None else _on_canvas(each.projection, outline, sweep.canvas)
+            sweep.propose(
+                candidates.model[each.candidate], name, rows.from_projections(projections, sweep.canvas.viewport.spread)
+            )
 
-    def ranking(self, seed: Seed, only: Array | None, evidence: str, window: Window, box: Box | None) -> PhotoRanking:
-        """An empty one. As far as a seed knows, all of it is the object's."""
-        own, crop = (
-            window.features(seed.members),
-            Crop.of(self._photograph, seed.outline, (), COARSEST if evidence == PROMISE else FINEST),
-        )
-        context = {
-            f"region_{name}": own[name]
-            for name in ("mean_border", "weakest_border", "faint_share", "frame_share", "rarity")
-        }
-        agreement = seeds.box_agreement(window.corners(seed.members[None]), box)[0] if box else 0.0
-        context |= {"objectness": max(seed.objectness, -6), "seed_left_out": 0.0, "grown": 0.0}
-        context |= {"in_box": float(box is not None), "box_agreement": float(agreement)}
-        return PhotoRanking(seed.outline, crop, only, evidence, self._stages.photographs.weights(evidence), context)
+    def detections(self) -> list[Fit]:
+        return self._fits
 
-    def judge(self, first: PhotoRanking, seed: Seed, window: Window, box: Box | None) -> Judged | None:
-        """Carries the best matches on a seed over to the pieces under the very best."""
-        best, viewport = first.matches[0], first.outline.viewport
-        model = self._stages.models[best.model]
-        drawn = drawn_outline(model, viewport.pose(best.pose, model.arrays["ball"][0]), self._scene.camera)
-        members = window.under(drawn, seed.members) if drawn else seed.members
-        kept, before, after = (window.areas @ each for each in (members & seed.members, seed.members, members))
-        if kept > 0.97 * max(before, after):
-            return Judged(first, seed.members, box)
-        if not members.any() or not (outline := window.outline(members)):
-            return None
-        second = self.ranking(Seed(members, outline, seed.objectness), first.only, UNMASKED, window, box)
-        second.context = {
-            **second.context,
-            "seed_left_out": math.sqrt(1 - kept / before),
-            "grown": math.sqrt(1 - kept / after),
-        }
-        second.add(self._stages.photographs.carried(first.matches[:_CARRIED], viewport, outline, second.crop))
-        return Judged(second, members, box) if second.matches else None
+    def rejected(self) -> list[Trial]:
+        return []
 
-    def _search(self, window: Window, quotas: Sequence[seeds.Quota], box: Box | None) -> Iterator[Question]:
-        promising = []
-        for number, quota in enumerate(quotas):
-            for seed in self._seeds(
-                window, quota, with_plain=box is None and (quota.only is None or bool(self._scene.targets))
-            ):
-                self.glanced.append(ranking := self.ranking(seed, quota.only, PROMISE, window, box))
-                yield ranking, GLANCE
-                promising.append((ranking.log_odds, number, seed))
-        taken, tried = np.zeros(len(window.areas), bool), [[] for _ in quotas]  # type: tuple[Array, list[list[Array]]]
-        for _, number, seed in sorted(promising, key=lambda each: -each[0]):
-            areas, quota = window.areas * seed.members, quotas[number]
-            repeated = any(areas @ other > _TRIED * (window.areas @ (other | seed.members)) for other in tried[number])
-            if len(tried[number]) < quota.pursued and not repeated and areas @ taken < _TAKEN * areas.sum():
-                tried[number].append(seed.members)
-                judged = yield from self._pursue(seed, quota.only, window, box)
-                if judged and judged.ranking.log_odds > _CERTAIN:
-                    taken |= judged.members
+    def begin(self, survey: Survey, box: Box | None) -> Sweep:
+        return Sweep(self._stages, survey, box, box is None and self._scene.targets is not None, self._judge)
 
-    def _pursue(
-        self, seed: Seed, only: Array | None, window: Window, box: Box | None
-    ) -> Generator[Question, None, Judged | None]:
-        first = self.ranking(seed, only, UNMASKED, window, box)
-        yield from first.until_sure(BRIEF)
-        if not first.matches:
-            return None
-        judged = (
-            self.judge(first, seed, window, box) if first.log_odds > _HOPELESS else Judged(first, seed.members, box)
-        )
-        if judged and judged.ranking.log_odds > _PLAUSIBLE:
-            yield judged.ranking, THOROUGH[0]
-        self.judged += [judged] if judged else []
-        return judged
+    def _swept(self, survey: Survey, box: Box | None, models: Array) -> Iterator[Query]:
+        targets, sweep = self._scene.targets if box is None else None, self.begin(survey, box)
+        self._votes.clear()
+        if box is None or len(models) > _MOST_MODELS:
+            yield from self._outline_queries(sweep, models)
+        if len(models) > _MOST_MODELS:
+            models = np.sort(sorted(self._votes, key=lambda model: -self._votes[model])[:_MOST_MODELS]).astype(int)
+        scanner, nothing = Scanner(sweep), np.zeros(len(REPETITIONS), complex)
+        share = 1 if box else min(max(1.5 * sweep.claimed.size / _WORKING_PIXELS, _LEAST_EFFORT), 1)
+        for effort, quotas in _WHOLE if box is None else _BOXED:
+            if targets is not None:
+                names = self._stages.models.names
+                models = models[[sweep.settled.count(model) < targets[names[model]] for model in models.tolist()]]
+            if placed := list(scanner.scan(models, Pass(*(round(share * each) for each in effort)))):
+                views = PlacedViews(*map(np.concatenate, zip(*placed, strict=True)))
+                yield _SweepQuery(index=None, codes=np.empty((0, 0)), sweep=sweep, moments=nothing, views=views)
+            sweep.verify(quotas.times(share), models)
+        self._fits += sweep.fits(self._photograph.shape[1::-1])
 
-    def _seeds(self, window: Window, quota: seeds.Quota, with_plain: bool) -> Iterator[Seed]:
-        for number in window.proposals.distinct(np.argsort(-quota.priority), quota.glanced):
-            if outline := window.outline(members := window.proposals.members[number]):
-                yield Seed(members, outline, float(window.objectness[number]))
-        for region in self._plain if with_plain else ():
+    def _outline_queries(self, sweep: Sweep, models: Array) -> Iterator[Query]:
+        places, only = sweep.survey.likeliest, None if len(models) == len(self._stages.models) else models
+        for members in places.sets[: max(np.count_nonzero(places.odds[:_OUTLINES] > _LEAST_ODDS), 1)]:
+            if outline := instance_outline(sweep.survey.proposals.region(members > 0), None, None):
+                moments = outline_moments(outline.points, outline.starts, 0.0, 0.0, 1.0)
+                codes = magnitude_codes(moments)[None]
+                yield _SweepQuery(WHOLE, codes, _NEIGHBOURS, models=only, sweep=sweep, outline=outline, moments=moments)
+
+    def _plain_masks(self, canvas: Canvas) -> Iterator[Array]:
+        for region in self._plain:
             pieces = Pieces(region)
             for piece in pieces.by_size[:_LARGEST_PLAIN]:
-                outline = instance_outline(
-                    filled(pieces.joined(pieces.with_holes([piece]))[0]), window.size, window.camera
-                )
-                if outline and (members := (shares := window.shares(outline)) > 0.5).any():
-                    alike = window.overlaps(shares)
-                    yield Seed(members, outline, float(window.objectness[alike.argmax()]) if alike.any() else 0.0)
+                part = filled(pieces.joined(pieces.with_holes([piece]))[0])
+                sources = canvas.sources - np.array([part.x, part.y], np.float32)
+                yield cv2.remap(part.mask.view(np.uint8), sources, None, cv2.INTER_NEAREST) > 0
 
-    def _searched_area(self) -> tuple[float, ...]:
+    def _searched_area(self) -> Area:
         """The picture within any margin; or the region wanted, with room for objects whose centre is just inside."""
+        width, height = self._photograph.shape[1::-1]
         if region := self._stages.options.region:
             room = max(region[2:]) / 2
-            return region[0] - room, region[1] - room, region[2] + 2 * room, region[3] + 2 * room
+            left, top = max(region[0] - room, 0), max(region[1] - room, 0)
+            return (
+                left,
+                top,
+                min(region[0] + region[2] + room, width) - left,
+                min(region[1] + region[3] + room, height) - top,
+            )
         inset = inset_picture(self._photograph)
-        return inset.box if inset and not inset.two_values else (0, 0, *self._photograph.shape[1::-1])
+        return inset.box if inset and not inset.two_values else (0, 0, width, height)
 
-    def _support(self, outline: Outline) -> Support:
-        """The cells of a grid over the photograph that lie inside an outline."""
-        cell = max(self._photograph.shape[:2]) / _SITES
-        loops = np.split(np.rint(outline.viewport.pixels(outline.points) / cell).astype(np.int32), outline.starts[1:-1])
-        return Support("photograph", np.flatnonzero(cv2.fillPoly(np.zeros((_SITES + 1,) * 2, np.uint8), loops, 1)))
+
+def canvas_about(box: Box, scene: Scene) -> Canvas:
+    assert scene.photograph is not None
+    margin = _BOX_MARGIN * max(box.width, box.height) + 4
+    area = box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin
+    return Canvas.of(scene.photograph, scene.camera, area, _BOX_PIXELS)
+
+
+def beside_meshes(fits: Sequence[Fit], size: tuple[int, int]) -> list[Fit]:
+    """Of fits on the outlines of a plain background, those of posed views, competing with meshes for their pixels."""
+    kept = []
+    for fit in fits:
+        if isinstance(fit, MeshFit) and not is_mesh(fit.model) and isinstance(outline := fit.support.source, Outline):
+            points = np.rint(outline.viewport.pixels(outline.points) / site_size(size)).astype(np.int32)
+            sites = cv2.fillPoly(np.zeros(SITE_GRID, np.uint8), np.split(points, outline.starts[1:-1]), 1)
+            kept.append(attrs.evolve(fit, support=Support(UNMASKED, np.flatnonzero(sites))))
+    return list(kept)
+
+
+def _on_canvas(projections: Array, outline: Outline, canvas: Canvas) -> Array:
+    """Matrices into an outline's scene coordinates, as matrices (n, 2, 4) into those of the canvas that it lies on."""
+    depths = projections[:, 2:, 3:] if projections.shape[1] == 3 else 1
+    moved = projections[:, :2] / depths * (outline.viewport.radius / canvas.resolution)
+    moved[..., 3] += canvas.corner + np.add(outline.viewport.centre, 0.5) / canvas.resolution
+    return np.asarray(moved)

@@ -12,7 +12,6 @@ import numpy as np
 from recog.arrays import Array
 from recog.describe.layout import is_mesh
 from recog.geometry import rows
-from recog.geometry.viewport import Viewport
 from recog.models import ModelSet
 from recog.outlines.crop import Crop
 from recog.outlines.outline import Outline
@@ -63,36 +62,18 @@ class PhotoVerifier:
     def matches(
         self, outline: Outline, crop: Crop, starts: Sequence[Alignment], known: Sequence[Match], stage: PhotoRound
     ) -> list[Match]:
-        """What becomes of the most promising `starts`, save those that would only repeat a `known` match.
-
-        In a round that refines none, they are only screened.
-        """
+        """What becomes of the most promising `starts`, save those that would only repeat a `known` match."""
         starts = [start for start in starts if is_mesh(self.models[start.model])]
         if not starts:
             return []
         models, poses = np.array([each.model for each in starts]), np.array([each.pose for each in starts])
         poses[:, rows.DILATION], spread = 0, outline.viewport.spread
-        if not stage.refined:
-            return self._ranked(SCREENING, starts, poses, self.viewer.coarse(models, poses, spread), outline, crop)
         which = self._screened(models, poses, outline, crop, stage.screened, _FIRST_MARGIN, ())
         models, poses = models[which], poses[which]
         for _ in range(_COARSE_DRAWINGS):
             self._minimise(poses, self.viewer.coarse(models, poses, spread), outline, crop, None, _COARSE_STEPS)
         kept = self._screened(models, poses, outline, crop, stage.refined, _SECOND_MARGIN, known)
         return self._refined([starts[k] for k in which[kept]], poses[kept], outline, crop)
-
-    def carried(self, matches: Sequence[Match], viewport: Viewport, outline: Outline, crop: Crop) -> list[Match]:
-        """Matches in one viewport, refined on another outline."""
-
-        def moved(match: Match, row: Array) -> Array:
-            ball = self.models[match.model].arrays["ball"][0]
-            return outline.viewport.row(viewport.pose(row, ball), ball)
-
-        starts = [
-            Alignment(each.model, each.estimator, moved(each, each.pose), moved(each, each.proposed))
-            for each in matches
-        ]
-        return self._refined(starts, np.array([each.pose for each in starts]), outline, crop)
 
     def merits(self, name: str, values: Mapping[str, Array], models: Array, poses: Array, outline: Outline) -> Array:
         """By the weights of this name. The script that fits them sees every list of rivals pass through here."""

@@ -1,0 +1,102 @@
+"""Which templates to try where on one canvas, pass after pass."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from recog.arrays import Array
+from recog.proposals.places import Places
+from recog.render.bank import SIZE
+from recog.retrieve import tiles as tiling
+from recog.retrieve.matching import TemplateMatcher
+from recog.retrieve.templates import placements
+from recog.retrieve.tiles import Tiles
+from recog.retrieve.views import PlacedViews
+from recog.silhouettes.photographs.sweep import Sweep
+
+_USUAL_MODELS, _GROWTH = 10, 0.4  # beyond so many models, the work grows as this power of their number
+_MOST_COLOURED = 24  # with more coloured models than this, none gets tiles of its own
+_OWN_TILES, _OWN_MATCHES = 0.45, 0.2  # a coloured model's share of a pass's tiles, and at most of its matches
+_MARGIN = 5.0  # a tile whose log prior is so far under the best is not tried
+_DOUBTFUL_ODDS = 0.0  # as a place, of a pose that nearly fitted
+_COLOUR_STEP = 21  # between the views whose mean colours are taken
+_SLACK = 1.1  # of a known range of sizes, since tiles come in steps
+
+
+class Pass(NamedTuple):
+    """So many tiles are tried with ten models, and so many matches are kept."""
+
+    tiles: int
+    matches: int
+
+
+class Scanner:
+    """It remembers the tiles that it has tried."""
+
+    def __init__(self, sweep: Sweep) -> None:
+        self._sweep, self._viewer = sweep, sweep.stages.photographs.viewer
+        self._matcher = TemplateMatcher(sweep.cascade.pyramid, sweep.survey.outlined.pieces)
+        self._tried: dict[int | None, Array] = {}  # by coloured model, or None for all others
+        self._best_priors: dict[int | None, float] = {}
+
+    def scan(self, models: Array, effort: Pass) -> Iterator[PlacedViews]:
+        """Models with colours are sought where those are; the others, together, wherever objects seem to be."""
+        coloured = self._sweep.stages.coloured[models]
+        if coloured.sum() > _MOST_COLOURED or (self._sweep.box is not None and len(models) > 1):
+            coloured = np.zeros_like(coloured)
+        tiles = effort.tiles * min(_USUAL_MODELS / max(len(models), 1), 1) ** (1 - _GROWTH)
+        if not coloured.all():
+            yield from self._scan(models[~coloured], None, tiles, effort.matches * (1 - coloured.mean()))
+        is_free = self._sweep.box is None
+        for model in models[coloured].tolist():
+            share = min(1 / len(models), _OWN_MATCHES if is_free else 1)
+            yield from self._scan(
+                np.array([model]), model, tiles * (_OWN_TILES if is_free else 1), effort.matches * share
+            )
+
+    def _scan(self, models: Array, coloured: int | None, most_tiles: float, most: float) -> Iterator[PlacedViews]:
+        canvas, viewer, box = self._sweep.canvas, self._viewer, self._sweep.cascade.box
+        if not len((places := self._places(coloured)).odds):
+            return
+        banks, ranges = [viewer.bank(model) for model in models.tolist()], self._size_ranges(models)
+        least, greatest = min(low.min() for low, _ in ranges), max(high.max() for _, high in ranges)
+        tiles = tiling.tiles_near(places, canvas, least, greatest) if box is None else tiling.tiles_in(box, canvas)
+        tiles = self._untried(tiles, coloured, math.ceil(most_tiles))
+        if not len(tiles.steps):
+            return
+        sizes = tiles.sizes(canvas)[:, None]
+        templates = [viewer.templates(model) for model in models.tolist()]
+        allowed = [(low < sizes) & (sizes < high) for low, high in ranges]
+        matches = self._matcher.best(templates, allowed, tiles, tiling.likeness(tiles, places, canvas), math.ceil(most))
+        for k in np.unique(matches.models).tolist():
+            _, views, rolls, centres, sizes = (each[matches.models == k] for each in matches)
+            stored, rotations = viewer.stored_views(int(models[k]))[views], banks[k].bases[views].reshape(-1, 3, 3)
+            gains, shifts = placements(banks[k], views, rolls, centres, sizes)
+            yield PlacedViews(np.full(len(views), models[k]), stored, rotations, gains, shifts)
+
+    def _places(self, coloured: int | None) -> Places:
+        sweep, survey = self._sweep, self._sweep.survey
+        places = survey.likeliest
+        if coloured is not None:
+            colours = self._viewer.bank(coloured).mean_colours[::_COLOUR_STEP]
+            places = survey.every.coloured_like(colours, sweep.cascade.pyramid.is_grey)
+        if coloured is None and (
+            sets := [each for mask in sweep.doubtful if (each := survey.shares(mask) > 0.5).any()]
+        ):
+            places = places.beside(np.array(sets), _DOUBTFUL_ODDS)
+        return places.without(survey.shares(sweep.claimed)) if sweep.settled else places
+
+    def _untried(self, tiles: Tiles, key: int | None, most: int) -> Tiles:
+        tried = self._tried.get(key, np.empty(0, int))
+        least = self._best_priors.setdefault(key, tiles.priors.max(initial=-np.inf)) - _MARGIN
+        tiles = tiles.take((tiles.priors > least) & ~np.isin(tiles.keys, tried)).best(most)
+        self._tried[key] = np.concatenate([tried, tiles.keys])
+        return tiles
+
+    def _size_ranges(self, models: Array) -> list[tuple[Array, Array]]:
+        """For each model, the least and greatest size (views,) that the priors allow."""
+        low, high = self._sweep.stages.photographs.pruner.scale_ranges(models, self._sweep.canvas.viewport)
+        sizes = (self._viewer.bank(model).facts[:, SIZE] for model in models.tolist())
+        return [(each * a / _SLACK, each * b * _SLACK) for each, a, b in zip(sizes, low, high, strict=True)]
