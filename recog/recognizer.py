@@ -131,6 +131,7 @@ class Recognizer:
 
     def _check(self, scene: Scene) -> None:
         self.options.check_size(scene.size)
+        self.options.check_plane(scene.camera)
         for start in scene.initial or ():
             self.library.require([start.model])
             if not any(loop.can_refine(start.model) for loop in self._loops):

@@ -67,6 +67,9 @@ def find(
         tuple[float, float, float, float] | None,
         Option(metavar="X Y W H", help="Only objects whose centre is drawn in this box are wanted."),
     ] = None,
+    resting: Annotated[
+        bool, Option("--resting", help="Meshes rest in a stable pose on the z = 0 plane of the camera file's world.")
+    ] = False,
     targets: Annotated[
         Path | None,
         Option(metavar="FILE", help="BOP's targets list: only its images, and the best guesses for its objects."),
@@ -142,6 +145,7 @@ def find(
         scale=scale,
         max_instances=max_instances,
         region=region,
+        resting=resting,
     )
     destination = Destination(None if output == Path("-") else output, form, overlay, force, resume)
     other_inputs = [path for path in (library, camera, detections, masks, targets, initial) if path]

@@ -99,6 +99,8 @@ def search(
     started = perf_counter()
     if (masks := recognizer.reading.masks) is not None and not os.path.isdir(masks):
         raise InputError(f"{masks}: is no folder; --masks needs one with a mask for each photograph")
+    if recognizer.options.resting and (camera or not any(isinstance(e, BopEntry) for e in io.scene_entries(scenes))):
+        recognizer.options.check_plane(camera)
     form, file = _form_and_file(destination)
     total, name_width = _survey(
         covered(io.scene_entries(scenes), recognizer.reading, recognizer.library), form, destination.overlay

@@ -4,6 +4,7 @@ The solid, in the unit ball:
     vertices (n, 3), faces (m, 3), adjacency (e, 4): The simplified mesh or visual hull, and its `edge_adjacency`.
     ball (1, 4): The ball's centre and radius, in the model's own coordinates.
     axes (1, 4, 3), mirror (1,): Its principal axes and centroid; the axis that is square to a mirror plane, or -1.
+    stable (k, 4): A mesh's stable poses: the direction that points up, and the centre's height. Format 1 has none.
 The surface, for photographs, where the mesh has colours or the solid has lost some of its inner shape:
     surface_vertices (n, 3), surface_faces (m, 3): Another simplification, in the unit ball.
     colours (m, 3): The RGB bytes of those faces, if the mesh has colours.

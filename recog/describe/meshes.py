@@ -14,6 +14,7 @@ from recog.geometry.bounds import bounding_ball
 from recog.geometry.mesh import Mesh, edge_adjacency, welded
 from recog.geometry.raster import fill
 from recog.geometry.sphere import even_directions, upright_rotations
+from recog.geometry.stable import stable_poses
 from recog.jit import kernel
 from recog.outlines.tracing import gyration_frame, trace
 from recog.protocols import Description
@@ -42,6 +43,7 @@ class View(NamedTuple):
 
 def describe_mesh(mesh: Mesh) -> Description:
     solid = solid_arrays(mesh)
+    solid["stable"] = stable_poses(solid["vertices"], solid["faces"])
     far, near = (
         drawn_views(solid, even_directions(FAR_VIEWS)),
         drawn_views(solid, even_directions(_NEAR_VIEWS), _NEARNESS),

@@ -7,9 +7,11 @@ from typing import Any
 import attrs
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from recog.arrays import Array
 from recog.errors import InputError
+from recog.geometry.rotations import nearest_rotation
 
 _DISTORTION_LENGTHS = (0, 4, 5, 8, 12, 14)
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
@@ -20,11 +22,34 @@ def _coefficients(values: Iterable[float] | Array) -> tuple[float, ...]:
     return tuple(np.asarray(values, float).ravel().tolist())
 
 
+def _finite(values: ArrayLike, count: int, what: str) -> Array:
+    try:
+        numbers = np.asarray(values, float).ravel()
+    except (TypeError, ValueError):
+        numbers = np.empty(0)
+    if len(numbers) != count or not np.isfinite(numbers).all():
+        raise InputError(f"the camera's {what} must be {count} finite numbers")
+    return numbers
+
+
+def _rotation(values: ArrayLike | None) -> tuple[tuple[float, ...], ...] | None:
+    if values is None:
+        return None
+    if (rotation := nearest_rotation(_finite(values, 9, "rotation").reshape(3, 3))) is None:
+        raise InputError("the camera's rotation is no rotation matrix")
+    return tuple(map(tuple, rotation.tolist()))
+
+
+def _translation(values: ArrayLike | None) -> tuple[float, ...] | None:
+    return None if values is None else _coefficients(_finite(values, 3, "translation"))
+
+
 @attrs.frozen
 class Camera:
     """Focal lengths and principal point in pixels, OpenCV's distortion coefficients, and (width, height) if known.
 
-    A `fisheye` has the model of `cv2.fisheye`, whose distortion is k1 to k4.
+    A `fisheye` has the model of `cv2.fisheye`, whose distortion is k1 to k4. `rotation` (3 x 3) and `translation` say
+    where the camera stands: they take world coordinates to the camera's, in the unit of the models.
     """
 
     fx: float = attrs.field(converter=float)
@@ -34,8 +59,12 @@ class Camera:
     distortion: tuple[float, ...] = attrs.field(default=(), converter=_coefficients)
     size: tuple[int, int] | None = None
     fisheye: bool = attrs.field(default=False, kw_only=True)
+    rotation: tuple[tuple[float, ...], ...] | None = attrs.field(default=None, converter=_rotation, kw_only=True)
+    translation: tuple[float, ...] | None = attrs.field(default=None, converter=_translation, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
+        if (self.rotation is None) != (self.translation is None):
+            raise InputError("the camera's place needs both a rotation and a translation")
         if not all(map(math.isfinite, (self.fx, self.fy, self.cx, self.cy, *self.distortion))):
             raise InputError("the camera has a value that is not a finite number")
         if min(self.fx, self.fy) <= 0:
@@ -49,6 +78,14 @@ class Camera:
     def matrix(self) -> Array:
         """K, the 3 x 3 intrinsic matrix."""
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    @property
+    def plane(self) -> tuple[Array, float] | None:
+        """The world's z axis in the camera's frame, and the camera's height above z = 0; None if it has no place."""
+        if self.rotation is None or self.translation is None:
+            return None
+        up = np.array(self.rotation)[:, 2]
+        return up, -float(up @ self.translation)
 
     @property
     def distorted(self) -> bool:

@@ -1,5 +1,6 @@
 """Cameras from files. A key that could change the projection is understood, or is an error that names it."""
 
+import logging
 import math
 import os
 import re
@@ -18,6 +19,8 @@ from recog.io.files import Blame, PathLike, read_text
 
 CameraLike: TypeAlias = Camera | PathLike | None
 
+_log = logging.getLogger("recog")
+_PLACE_KEYS = (("rotation", "translation"), ("camrw2c", "camtw2c"))
 _ORDINARY = re.compile(
     r"none|plumbbob|rationalpolynomial|radtan[458]?|radialtangential|(full)?opencv|brown(conrady)?|(simple)?radial"
 )
@@ -50,6 +53,8 @@ def read_camera(path: PathLike) -> Camera:
         if not all(str(key).isdecimal() for key in fields):
             return camera_from(fields)
         cameras = set(map(camera_from, fields.values()))  # BOP's scene_camera.json
+        if len(cameras) > 1:  # one camera that moves has no place
+            cameras = {attrs.evolve(camera, rotation=None, translation=None) for camera in cameras}
         if len(cameras) > 1:
             raise InputError("its images have different cameras; give the BOP folder as the scene, and no camera")
         return cameras.pop()
@@ -62,7 +67,7 @@ def camera_from(given: Mapping[str, Any]) -> Camera:
     camera = _windowed(Camera(fx, fy, cx, cy, distortion, _size(fields, cx, cy), fisheye=fisheye), fields)
     if min(fx, fy) < _LEAST_FOCAL_LENGTH or max(abs(cx) / fx, abs(cy) / fy) > _WIDEST_RAY:
         raise InputError(f"a focal length of {min(fx, fy):g} is impossible; give it in pixels, as cx and cy are")
-    return camera
+    return _placed(camera, given)
 
 
 def check_size(camera: Camera | None, size: tuple[int, int] | None) -> None:
@@ -201,6 +206,19 @@ def _size(fields: _Fields, cx: float, cy: float) -> tuple[int, int] | None:
         keys = fields.key("width", "height", "size", "resolution")
         raise InputError(f"{keys} must give the picture's width and height in pixels")
     return (int(size[0]), int(size[1])) if size else None
+
+
+def _placed(camera: Camera, given: Mapping[str, Any]) -> Camera:
+    """The camera where the file says that it stands. Other programs mean other things by these keys: no error."""
+    fields = {squeezed(key): value.get("data") if isinstance(value, dict) else value for key, value in given.items()}
+    for keys in _PLACE_KEYS:
+        if any(fields.get(key) for key in keys):
+            try:
+                rotation, translation = (_numbers(key, fields.get(key) or []) for key in keys)
+                return attrs.evolve(camera, rotation=rotation, translation=translation)
+            except InputError as error:
+                _log.warning(f"where the camera stands is passed over: {error}")
+    return camera
 
 
 def _windowed(camera: Camera, fields: _Fields) -> Camera:

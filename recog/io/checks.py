@@ -8,11 +8,12 @@ import numpy as np
 from recog.arrays import Array
 from recog.errors import InputError
 from recog.geometry.mesh import Mesh
+from recog.geometry.rotations import nearest_rotation
 from recog.io import limits
 from recog.io.contents import silhouette_in
 from recog.io.files import Blame, composed
 from recog.io.images import Picture, from_array, from_pillow
-from recog.io.values import coordinates, finite_points, names_for, nearest_rotation, numeric
+from recog.io.values import coordinates, finite_points, names_for, numeric
 from recog.options import Axis
 from recog.pictures import as_photograph
 from recog.sources import Aspect, PointCloud, PosedViews, ReferenceViews, Source

@@ -11,9 +11,9 @@ import numpy as np
 
 from recog.errors import InputError
 from recog.geometry.pose import Pose
+from recog.geometry.rotations import nearest_rotation
 from recog.io.files import Blame, composed, read_once
 from recog.io.results import results_in
-from recog.io.values import nearest_rotation
 from recog.results import Detection, Result
 
 

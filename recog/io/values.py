@@ -11,8 +11,6 @@ from recog.errors import InputError
 from recog.io import limits
 from recog.io.files import composed
 
-_ROTATION_TOLERANCE = 0.05  # published poses are orthonormal to about 0.01
-
 
 def numeric(value: Any, what: str) -> Array:
     """An array of booleans, integers or floats."""
@@ -43,14 +41,6 @@ def finite_points(value: Any, dimensions: int) -> Array:
         row, column = np.argwhere(~np.isfinite(points))[0]
         raise InputError(f"row {row}, column {'xyz'[column]} of the points is not a finite number")
     return points
-
-
-def nearest_rotation(matrix: Array) -> Array | None:
-    """The rotation that a matrix (3, 3) is but for rounding; None if it is none."""
-    if not (np.abs(matrix @ matrix.T - np.eye(3)).max() <= _ROTATION_TOLERANCE and np.linalg.det(matrix) > 0):
-        return None
-    left, _, right = np.linalg.svd(matrix)
-    return np.asarray(left @ right)
 
 
 def names_for(given: Iterable[object], count: int, what: str, unique: bool = True) -> tuple[str, ...]:

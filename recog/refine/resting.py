@@ -1,30 +1,15 @@
 """The term that holds a model in one of its stable poses on a plane, which leaves it a heading and a place."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from recog.arrays import Array
 from recog.geometry.rows import ORIGIN_X, ORIGIN_Y, SCALE, turn
+from recog.geometry.stable import FREE as FREE
+from recog.geometry.stable import Rest as Rest
 from recog.jit import kernel, subkernel
 from recog.refine.gauss_newton import ALONG_X, ALONG_Y
 
 _TILT, _HEIGHT = 1e3, 10.0  # stiffnesses, relative to the weight of all residuals; distance multiplies the second
-
-
-class Rest(NamedTuple):
-    """How one model can lie in one viewport. With no stable poses, it is free.
-
-    Attributes:
-        plane: The plane's upward normal n and its level d (4,), in the model's radii: its points X have n . X = d.
-        stable: For each stable pose (k, 4), the model's direction that points up, and its centre's height in radii.
-    """
-
-    plane: Array
-    stable: Array
-
-
-FREE = Rest(np.zeros(4), np.empty((0, 4)))
 
 
 @subkernel

@@ -6,6 +6,8 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.core.priors import Priors
+from recog.core.world import stable_poses_of
+from recog.geometry.stable import FREE, Rest
 from recog.geometry.viewport import Viewport
 from recog.models import ModelSet
 from recog.options import Options
@@ -31,6 +33,15 @@ class Pruner:
             return radii * options.scale, radii * options.scale
         near, far = options.distance or (0, np.inf)
         return radii / far, radii / max(near, 1e-100) * _OFF_AXIS
+
+    def rest(self, model: int, viewport: Viewport) -> Rest:
+        """How a model can lie. It is free unless parts are said to rest, and it is a mesh."""
+        plane = viewport.camera.plane if self._priors.options.resting and viewport.camera else None
+        if plane is None or viewport.aim is None or not len(stable := stable_poses_of(self._models[model])):
+            return FREE
+        up, level = viewport.aim @ plane[0], -plane[1] / self._models[model].arrays["ball"][0, 3]
+        # Rows are measured from the viewport's centre, which for an outline lies a little off its axis.
+        return Rest(np.append(up, level * up[2] / (up @ (*viewport.centre, 1))), stable)
 
     def allow(self, models: Array, rows: Array, viewport: Viewport, rough: bool) -> Array:
         """Which poses agree; `rough` ones are given slack."""
