@@ -43,7 +43,8 @@ class View(NamedTuple):
 
 def describe_mesh(mesh: Mesh) -> Description:
     solid = solid_arrays(mesh)
-    solid["stable"] = stable_poses(solid["vertices"], solid["faces"])
+    whole, (*centre, radius) = welded(mesh), solid["ball"][0]  # simplifying can tilt a facet by a degree
+    solid["stable"] = stable_poses((whole.vertices - centre) / radius, whole.faces)
     far, near = (
         drawn_views(solid, even_directions(FAR_VIEWS)),
         drawn_views(solid, even_directions(_NEAR_VIEWS), _NEARNESS),

@@ -45,22 +45,25 @@ def stable_poses(vertices: Array, faces: Array) -> Array:
     hull = ConvexHull(points, qhull_options="QJ")  # joggled, so that a flat mesh has a hull too
     triangles, downs, heights = points[hull.simplices], hull.equations[:, :3], -hull.equations[:, 3]
     under = np.flatnonzero(_overhangs(triangles, downs, heights) <= doubt)
-    nearest, kept = np.full(len(downs), -1.0), []
+    areas = np.linalg.norm(_area_vectors(triangles), axis=1)
+    nearest, tried, kept = np.full(len(downs), -1.0), np.zeros(len(downs), bool), []
     for facet in under[np.lexsort([*downs[under].round(3).T, heights[under].round(5)])]:
-        if nearest[facet] < _SAME:
-            cosines = downs @ downs[facet]
-            least = _NARROWEST if nearest[facet] < _ROLLING else _FIRM
-            if _width(triangles[cosines > _COPLANAR].reshape(-1, 3), downs[facet]) >= least * heights[facet]:
-                nearest = np.maximum(nearest, cosines)
-                kept.append(facet)
+        is_close = nearest[facet] > _ROLLING  # to a pose that is kept: it then needs a broad support of its own
+        least = heights[facet] * (_FIRM if is_close else _NARROWEST)
+        if tried[facet] or (is_close and areas[facet] < least**2 / 2):
+            continue
+        cosines = downs @ downs[facet]
+        tried |= cosines > _SAME
+        if _width(triangles[cosines > _COPLANAR].reshape(-1, 3), downs[facet]) >= least:
+            nearest = np.maximum(nearest, cosines)
+            kept.append(facet)
     kept = kept or [heights.argmin()]
     return np.asarray(np.c_[-downs[kept], heights[kept] + downs[kept] @ centre])
 
 
 def _centre_of_mass(triangles: Array) -> tuple[Array, float]:
     """That of the solid, or of the surface where it is open or wound both ways; and how far off it may be."""
-    middles = triangles.mean(1)
-    areas = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2
+    middles, areas = triangles.mean(1), _area_vectors(triangles)
     cones = (areas * middles).sum(1) / 3
     volume = cones.sum()
     # By the divergence theorem, these vanish for a closed surface.
@@ -68,6 +71,10 @@ def _centre_of_mass(triangles: Array) -> tuple[Array, float]:
     if np.abs(leaks).max() < _LEAK * abs(volume):
         return 0.75 * cones @ middles / volume, _SOLID_DOUBT
     return np.average(middles, 0, np.linalg.norm(areas, axis=1) + 1e-30), _SHELL_DOUBT
+
+
+def _area_vectors(triangles: Array) -> Array:
+    return np.asarray(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2)
 
 
 def _overhangs(triangles: Array, downs: Array, heights: Array) -> Array:
