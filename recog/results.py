@@ -32,6 +32,10 @@ class Detection:
         basis: Names of the user's coordinate columns that predict `points`.
         coefficients: Weights on those columns: a row for x and a row for y.
         instance: Which of the scene's masks, labels, boxes or annotations it came from, counting from 0.
+        covariance: With a translation: (6, 6), of a small rotation vector, in radians and the camera's axes and
+            applied on the left of the rotation, and then of the translation. Alternatives have none.
+        world: The pose from the model to the world, where the camera's place is known.
+        stable_pose: Which of its mesh's stable poses it lies in on the world's z = 0, counting from 0, if in any.
     """
 
     model: str
@@ -47,6 +51,9 @@ class Detection:
     basis: tuple[str, ...] | None = None
     coefficients: Array | None = None
     instance: int | None = None
+    covariance: Array | None = None
+    world: Pose | None = None
+    stable_pose: int | None = None
 
 
 @attrs.frozen(eq=False)

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 PYTHON_BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.M | re.S)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
-PUBLIC_PARTS = "evaluation geometry io points report score silhouettes synth testing testing.strategies"
+PUBLIC_PARTS = "calibration evaluation geometry io points report score silhouettes synth testing testing.strategies"
 PUBLIC_MODULES = ["recog", *(f"recog.{part}" for part in PUBLIC_PARTS.split()), "recog_plugins.pps"]
 
 

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 # Each part imports only from its own line and the lines below, and never in a circle.
 LAYERS = [
     {"cli", "fitting"},
-    {"batch", "evaluation", "report", "synth", "testing"},
+    {"batch", "calibration", "evaluation", "report", "synth", "testing"},
     {"recognizer"},
     {"library", "io"},
     {"points", "silhouettes"},

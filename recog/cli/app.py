@@ -17,6 +17,7 @@ from recog.errors import RecogError
 COMMANDS = {
     "demo": "demo",
     "build": "libraries",
+    "calibrate": "calibrate",
     "find": "find",
     "add": "libraries",
     "remove": "libraries",

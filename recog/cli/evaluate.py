@@ -39,6 +39,10 @@ _FIGURES = {
     "median_point_error": ("points", "{:.2%}", "median error of points, over their diagonal"),
     "mssd_recall": ("MSSD", "{:.1%}", "BOP's average recall"),
     "mspd_recall": ("MSPD", "{:.1%}", "BOP's average recall"),
+    "translation_sigmas": ("t sigmas", "{:.2f}", "median error of translation, by its covariance; 1.54 is exact"),
+    "translation_inside95": ("t inside", "{:.1%}", "of translations within their 95 % ellipsoid"),
+    "rotation_sigmas": ("R sigmas", "{:.2f}", "median error of rotation, by its covariance"),
+    "rotation_inside95": ("R inside", "{:.1%}", "of rotations within their 95 % ellipsoid"),
     "median_seconds": ("seconds", "{:.4f}", "median for a scene"),
 }
 _MOST_ROWS = 20

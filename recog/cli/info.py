@@ -16,6 +16,7 @@ def info(
     library: LibraryPath,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     symmetries: Annotated[bool, Option(help="Work out each mesh's symmetries.")] = True,
+    stable: Annotated[bool, Option("--stable-poses", help="List each mesh's stable poses, a line for each.")] = False,
 ) -> None:
     """List a library's models, a line for each representation, and verify all its checksums."""
     opened = recog.Library.open(library)
@@ -30,7 +31,8 @@ def info(
                     "name": model.name,
                     "representation": model.representation,
                     "info": model.info,
-                    "symmetry": _symmetry(model) if symmetries else None,
+                    "symmetry": _symmetry(model) if symmetries and (as_json or not stable) else None,
+                    "stable_poses": _stable_poses(model),
                     "learned": list(entry.learned),
                     "notes": entry.notes,
                 }
@@ -44,7 +46,7 @@ def info(
     else:
         size = f"{opened.nbytes / 1e6:.1f} MB"
         print(printable(f"{library}: {counted(len(opened), 'model')}, {size}, format {opened.format}, checksums pass"))
-        _print_table(rows)
+        (_print_stable_poses if stable else _print_table)(rows)
 
 
 def _symmetry(model: "recog.Model") -> object:
@@ -52,6 +54,27 @@ def _symmetry(model: "recog.Model") -> object:
     from recog.silhouettes import mesh_of
 
     return symmetries(mesh_of(model)) if model.representation == "silhouettes" else None
+
+
+def _stable_poses(model: "recog.Model") -> list[dict[str, Any]]:
+    """For each, the model's direction that points up, and how high its origin then lies."""
+    from recog.core.world import stable_poses_of
+
+    if not len(stable := stable_poses_of(model)):
+        return []
+    *centre, radius = model.arrays["ball"][0]
+    return [{"up": pose[:3].tolist(), "height": float(pose[3] * radius - pose[:3] @ centre)} for pose in stable]
+
+
+def _print_stable_poses(rows: list[dict[str, Any]]) -> None:
+    from recog.cli.evaluate import print_rows
+
+    cells = [
+        (row["name"], str(number), *(f"{part:z.3f}" for part in pose["up"]), f"{round(pose['height'], 6):z.5g}")
+        for row in rows
+        for number, pose in enumerate(row["stable_poses"])
+    ]
+    print_rows([("model", "stable pose", "up x", "y", "z", "height of origin"), *cells], "<>>>>>")
 
 
 def _print_table(rows: list[dict[str, Any]]) -> None:
@@ -64,6 +87,7 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
             "representation": row["representation"],
             "facts": ", ".join(f"{name} {_brief(value)}" for name, value in row["info"].items()),
             "symmetry": str(row["symmetry"] or ""),
+            "stable poses": str(len(row["stable_poses"]) or ""),
             "learned": " ".join(dict.fromkeys(key.partition(":")[0] for key in row["learned"])),
             "notes": "; ".join(row["notes"]),
         }

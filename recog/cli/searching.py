@@ -99,8 +99,8 @@ def search(
     started = perf_counter()
     if (masks := recognizer.reading.masks) is not None and not os.path.isdir(masks):
         raise InputError(f"{masks}: is no folder; --masks needs one with a mask for each photograph")
-    if recognizer.options.resting and (camera or not any(isinstance(e, BopEntry) for e in io.scene_entries(scenes))):
-        recognizer.options.check_plane(camera)
+    if recognizer.options.resting:
+        recognizer.check_resting(camera or _first_camera(scenes))
     form, file = _form_and_file(destination)
     total, name_width = _survey(
         covered(io.scene_entries(scenes), recognizer.reading, recognizer.library), form, destination.overlay
@@ -110,7 +110,7 @@ def search(
         file.protect_from(io.scene_entries(scenes))
     header, text = TABLES.get(form, ("", None))
     if form == "table":
-        table = ResultTable(name_width, max(map(len, recognizer.library)))
+        table = ResultTable(name_width, max(map(len, recognizer.library)), camera or _first_camera(scenes))
         header, text = table.header(), table.rows
     mark, tally, reason = run_mark(recognizer, camera), Tally(), None
     entries = targeted(io.scene_entries(scenes), recognizer.reading)
@@ -154,6 +154,11 @@ def search(
         say(f"recog: nothing found in {reason}")
     say(_summary(tally, resumed, perf_counter() - started))
     return tally
+
+
+def _first_camera(scenes: Sequence[str]) -> Camera | None:
+    """Of the scenes that bring their own."""
+    return next((entry.camera for entry in io.scene_entries(scenes) if isinstance(entry, BopEntry)), None)
 
 
 def _explaining(recognizer: Recognizer) -> Recognizer:

@@ -15,6 +15,7 @@ from recog.results import Detection, Result
 
 MSSD_THRESHOLDS = np.arange(1, 11) / 20  # BOP's, in diameters
 MSPD_THRESHOLDS = np.arange(1, 11) * 5  # BOP's, in pixels of a picture 640 wide
+_SIGMAS_95 = 2.796  # 95 % of a Gaussian in three dimensions lies within this Mahalanobis distance
 _SCORES = np.arange(101) / 100
 _DEGREES = np.r_[0:2:0.1, 2:20.1:0.5].round(1)
 _POINT_ERRORS = np.arange(51) / 1000
@@ -40,6 +41,7 @@ class Verdict:
         points: The points' mean error, as a share of their box's diagonal.
         mssd: In diameters.
         mspd: In pixels.
+        rotation_sigmas, translation_sigmas: The Mahalanobis distances of the truth under the detection's covariance.
     """
 
     scene: int
@@ -50,6 +52,8 @@ class Verdict:
     points: float = math.nan
     mssd: float = math.nan
     mspd: float = math.nan
+    rotation_sigmas: float = math.nan
+    translation_sigmas: float = math.nan
 
     @property
     def named(self) -> bool:
@@ -86,6 +90,8 @@ class Evaluation:
             "precision": _share(sum(verdict.named for verdict in self._objects), detections),
             "mssd_recall": recalls.get("mssd"),
             "mspd_recall": recalls.get("mspd"),
+            **_honesty("rotation", [verdict.rotation_sigmas for verdict in self.verdicts]),
+            **_honesty("translation", [verdict.translation_sigmas for verdict in self.verdicts]),
             "median_seconds": _median(seconds),
             "mean_seconds": _share(sum(seconds), len(seconds)),
         }
@@ -154,6 +160,12 @@ def _figures(objects: Sequence[Verdict]) -> dict[str, Any]:
         "median_degrees": _median([verdict.rotation for verdict in objects]),
         "median_point_error": _median([verdict.points for verdict in objects]),
     }
+
+
+def _honesty(part: str, sigmas: Sequence[float]) -> dict[str, float | None]:
+    known = [each for each in sigmas if not math.isnan(each)]
+    inside = sum(each < _SIGMAS_95 for each in known)
+    return {f"{part}_sigmas": _median(known), f"{part}_inside95": _share(inside, len(known))}
 
 
 def _share(part: float, whole: int) -> float | None:

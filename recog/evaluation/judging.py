@@ -11,13 +11,14 @@ import numpy as np
 from recog.arrays import Array
 from recog.evaluation.figures import MSPD_THRESHOLDS, MSSD_THRESHOLDS, Outcome, Verdict
 from recog.evaluation.pairing import pair_objects
-from recog.evaluation.pose_errors import Shape, pose_errors
+from recog.evaluation.pose_errors import Shape, mahalanobis, pose_errors
 from recog.evaluation.truth import BOP_WIDTH, LEAST_VISIBLE, Truth
 from recog.results import Detection
 
 _POINTS_RIGHT = 0.02  # mean error, over the diagonal of the true points' box
 _PLACED = 0.1  # MSSD in diameters...
 _PLACED_FAR = 0.05  # ...or, if it is more, in distances: one picture says little about depth
+_SAME_ANSWER = 10.0  # degrees: a pose that is farther off is another answer, of which a covariance says nothing
 _MOST_PIXELS = 2 * MSPD_THRESHOLDS[-1]  # a larger MSPD passes no threshold, and is not worked out
 
 
@@ -73,7 +74,7 @@ class Judge:
                 yield Verdict(*pair, Outcome.WRONG_MODEL)
             else:
                 outcome = Outcome.CORRECT if self._is_right(pair) else Outcome.WRONG_POSE
-                yield Verdict(*pair, outcome, *self.errors[pair])
+                yield Verdict(*pair, outcome, *self.errors[pair], *self._sigmas(pair))
         yield from (Verdict(scene, None, each, Outcome.PHANTOM) for row, each in enumerate(found) if row not in rows)
 
     def reconsidered(self, verdicts: list[Verdict]) -> list[Verdict]:
@@ -106,6 +107,14 @@ class Judge:
                     tables[name].append([[getattr(each, name) for each in row] for row in errors])
                     totals[name] += len(targets)
         return {name: _hits(tables[name], limits[name]) / total for name, total in totals.items() if total}
+
+    def _sigmas(self, pair: Pair) -> tuple[float, float]:
+        true, found, covariance = pair.true.pose, pair.found.pose, pair.found.covariance
+        if true is None or found is None or covariance is None or true.translation is None or found.translation is None:
+            return math.nan, math.nan
+        if self.errors[pair].rotation > _SAME_ANSWER:
+            return math.nan, math.nan
+        return mahalanobis(self.shapes[pair.true.model], true, found, covariance)
 
     def _is_target(self, true: Detection) -> bool:
         placed = true.pose is not None and (true.pose.translation is not None or true.pose.scale is not None)

@@ -11,15 +11,17 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from recog.arrays import Array
-from recog.evaluation.symmetry import Symmetry
+from recog.evaluation.symmetry import Symmetry, about
 from recog.geometry.bounds import bounding_ball
 from recog.geometry.camera import Camera
+from recog.geometry.covariance import difference
 from recog.geometry.pose import Pose, rotation_angle
 from recog.jit import kernel, subkernel
 
 _DIAMETER_STEPS = 256  # outlying vertices compared with all others at a time
 _DIAMETER_ERROR = 1e-4  # without any, every vertex of a ball would have to be compared
 _AT_ONCE = 4096  # poses compared with every symmetry at a time
+_BLOCKS = slice(3), slice(3, 6)  # of a covariance
 _REVERSE_DEPTH = np.array([[1], [1], [-1]])
 
 
@@ -91,6 +93,17 @@ def pose_errors(
     true_pixels, found_pixels = _lenses(true, cameras) @ true_places, _lenses(found, cameras) @ found_places
     errors[:, 2] = farthest(true_pixels, found_pixels, np.full(len(true), float(most_pixels)))
     return errors
+
+
+def mahalanobis(shape: Shape, true: Pose, found: Pose, covariance: Array) -> tuple[float, float]:
+    """How many standard deviations the true rotation and translation lie away, under the nearest symmetry."""
+    transforms = shape.symmetry.transforms()
+    nearest = transforms[rotation_angle(true.rotation @ transforms[:, :3, :3], found.rotation).argmin()]
+    if shape.symmetry.spherical:
+        nearest = about(shape.centre, (true.rotation.T @ found.rotation)[None])[0]
+    error = difference(found, true @ Pose(nearest[:3, :3], nearest[:3, 3]))
+    turn, shift = (error[part] @ np.linalg.pinv(covariance[part, part]) @ error[part] for part in _BLOCKS)
+    return float(np.sqrt(abs(turn))), float(np.sqrt(abs(shift)))
 
 
 def _rotation_errors(true: Array, found: Array, turns: Array, hands: Array) -> tuple[Array, Array]:

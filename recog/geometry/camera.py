@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from recog.arrays import Array
 from recog.errors import InputError
-from recog.geometry.rotations import nearest_rotation
+from recog.geometry.rotations import checked_rotation, finite_numbers
 
 _DISTORTION_LENGTHS = (0, 4, 5, 8, 12, 14)
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
@@ -22,26 +22,12 @@ def _coefficients(values: Iterable[float] | Array) -> tuple[float, ...]:
     return tuple(np.asarray(values, float).ravel().tolist())
 
 
-def _finite(values: ArrayLike, count: int, what: str) -> Array:
-    try:
-        numbers = np.asarray(values, float).ravel()
-    except (TypeError, ValueError):
-        numbers = np.empty(0)
-    if len(numbers) != count or not np.isfinite(numbers).all():
-        raise InputError(f"the camera's {what} must be {count} finite numbers")
-    return numbers
-
-
 def _rotation(values: ArrayLike | None) -> tuple[tuple[float, ...], ...] | None:
-    if values is None:
-        return None
-    if (rotation := nearest_rotation(_finite(values, 9, "rotation").reshape(3, 3))) is None:
-        raise InputError("the camera's rotation is no rotation matrix")
-    return tuple(map(tuple, rotation.tolist()))
+    return None if values is None else tuple(map(_coefficients, checked_rotation(values, "the camera's rotation")))
 
 
 def _translation(values: ArrayLike | None) -> tuple[float, ...] | None:
-    return None if values is None else _coefficients(_finite(values, 3, "translation"))
+    return None if values is None else _coefficients(finite_numbers(values, 3, "the camera's translation"))
 
 
 @attrs.frozen

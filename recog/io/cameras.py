@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
+import orjson
 
 from recog.errors import InputError
 from recog.geometry.camera import Camera
@@ -58,6 +59,12 @@ def read_camera(path: PathLike) -> Camera:
         if len(cameras) > 1:
             raise InputError("its images have different cameras; give the BOP folder as the scene, and no camera")
         return cameras.pop()
+
+
+def camera_json(camera: Camera) -> bytes:
+    """The content of a file that `read_camera` reads."""
+    given = attrs.asdict(camera, filter=lambda _, value: value not in (None, ()))
+    return orjson.dumps(given, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
 def camera_from(given: Mapping[str, Any]) -> Camera:

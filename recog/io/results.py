@@ -14,7 +14,10 @@ from recog.io.files import Blame, PathLike, composed, printable
 from recog.io.spreadsheets import bop_results, is_bop_row
 from recog.results import Detection, Result, Trial
 
-_PLAIN_FIELDS = ("instance", "box", "visible", "aspect", "basis", "coefficients", "points", "matches")
+_PLAIN_FIELDS = (
+    *("stable_pose", "covariance", "instance", "box", "visible"),
+    *("aspect", "basis", "coefficients", "points", "matches"),
+)
 _HIGH_CONTROL = re.compile("[\x80-\x9f]")  # JSON lets these stand, and terminals obey them
 
 
@@ -57,6 +60,8 @@ def _record(detection: Detection) -> dict[str, Any]:
             record["translation"] = pose.translation
         if pose.scale is not None:
             record["scale"], record["origin"] = pose.scale, pose.origin
+    if (world := detection.world) is not None:
+        record["world"] = {"rotation": world.rotation, "translation": world.translation, "heading": world.heading}
     for name in _PLAIN_FIELDS:
         if (value := getattr(detection, name)) is not None:
             record[name] = value
@@ -128,4 +133,11 @@ def _detection(record: dict[str, Any]) -> Detection:
         basis=tuple(given["basis"]) if "basis" in given else None,
         coefficients=array("coefficients", 2, -1),
         instance=int(given["instance"]) if "instance" in given else None,
+        covariance=array("covariance", 6, 6),
+        world=_world(given["world"]) if "world" in given else None,
+        stable_pose=int(given["stable_pose"]) if "stable_pose" in given else None,
     )
+
+
+def _world(record: dict[str, Any]) -> Pose:
+    return Pose(np.reshape(record["rotation"], (3, 3)), np.reshape(record["translation"], 3))

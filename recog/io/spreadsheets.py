@@ -10,6 +10,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.errors import InputError
+from recog.geometry.covariance import deviations
 from recog.geometry.pose import Pose
 from recog.io.files import Blame, printable
 from recog.io.object_ids import model_name, object_id
@@ -22,6 +23,8 @@ _COLUMNS = (
     *("tx", "ty", "tz", "scale", "origin_x", "origin_y", "box_x", "box_y", "box_width", "box_height", "visible"),
     *("r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33", "aspect", "error", "instance"),
     *("alternatives", "alternative_score", "alternative_models", "reason", "exif_focal_length"),
+    *("sigma_translation", "sigma_degrees", "unbounded_axes", "world_x", "world_y", "world_z", "heading"),
+    *("w11", "w12", "w13", "w21", "w22", "w23", "w31", "w32", "w33", "stable_pose"),
 )
 CSV_HEADER = ",".join(_COLUMNS) + "\n"
 
@@ -120,6 +123,11 @@ def _cells(detection: Detection) -> dict[str, object]:
         put("scale", [pose.scale])
         put("origin_x", pose.origin)
         put("r11", pose.rotation.ravel())
+    if detection.covariance is not None:
+        cells["sigma_translation"], cells["sigma_degrees"], cells["unbounded_axes"] = deviations(detection.covariance)
+    if (world := detection.world) is not None:
+        put("world_x", [*world.tvec, world.heading, *world.rotation.ravel()])
+    cells["stable_pose"] = detection.stable_pose
     return cells
 
 

@@ -39,9 +39,8 @@ class Pruner:
         plane = viewport.camera.plane if self._priors.options.resting and viewport.camera else None
         if plane is None or viewport.aim is None or not len(stable := stable_poses_of(self._models[model])):
             return FREE
-        up, level = viewport.aim @ plane[0], -plane[1] / self._models[model].arrays["ball"][0, 3]
-        # Rows are measured from the viewport's centre, which for an outline lies a little off its axis.
-        return Rest(np.append(up, level * up[2] / (up @ (*viewport.centre, 1))), stable)
+        up, height = plane
+        return Rest(np.append(viewport.aim @ up, -height / self._models[model].arrays["ball"][0, 3]), stable)
 
     def allow(self, models: Array, rows: Array, viewport: Viewport, rough: bool) -> Array:
         """Which poses agree; `rough` ones are given slack."""

@@ -9,13 +9,13 @@ from pathlib import Path
 import attrs
 import cv2
 import numpy as np
-import orjson
 
 from recog.arrays import Array
 from recog.errors import InputError
 from recog.geometry.camera import Camera
 from recog.geometry.mesh import Mesh
 from recog.io import Reading, as_scene, result_line
+from recog.io.cameras import camera_json
 from recog.io.files import Blame, PathLike
 from recog.library.inputs import ModelsLike, listed_models, source_of
 from recog.pictures.regions import cropped
@@ -102,8 +102,7 @@ def write_samples(samples: Iterable[Sample], folder: PathLike) -> None:
             print(result_line(sample.truth), file=truth)
             camera = sample.camera
     if camera:
-        given = attrs.asdict(camera, filter=lambda _, value: value not in (None, ()))
-        (home / "camera.json").write_bytes(orjson.dumps(given))
+        (home / "camera.json").write_bytes(camera_json(camera))
 
 
 def _is_points(data: Array) -> bool:
