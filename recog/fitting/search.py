@@ -25,7 +25,7 @@ from recog.pictures import segment
 from recog.proposals.places import Survey
 from recog.scene import Box, Scene
 from recog.score.networks import Network
-from recog.score.unmasked import EXACT, EXACT_FEATURES, FEATURES, REFINED, ROUGH, direction
+from recog.score.unmasked import EXACT, FEATURES, REFINED, ROUGH, direction
 from recog.silhouettes.photographs.cascade import Cascade, Trials
 from recog.silhouettes.photographs.sweep import Sweep
 from recog.silhouettes.photographs.unmasked import UnmaskedSearch
@@ -43,7 +43,7 @@ _FIRST_GUESS = {
 }
 _FIRST_BIAS = -13.0
 _RIVALS = 8  # in each list that is ranked
-_STEPS = 8000
+_STEPS, _DECAY = 4000, 0.2
 
 
 class Lesson(NamedTuple):
@@ -74,10 +74,7 @@ def fit(seed: int, scenes: int) -> dict[str, tuple[Network, int]]:
 def networks_from(examples: list[Examples], seed: int) -> dict[str, tuple[Network, int]]:
     networks, rng = {}, np.random.default_rng(seed)
     for stage, lesson in _LESSONS.items():
-        batches, names = (
-            [batch for each in examples for batch in each[stage]],
-            EXACT_FEATURES if stage == EXACT else FEATURES,
-        )
+        batches = [batch for each in examples for batch in each[stage]]
         table, errors, near = map(np.concatenate, zip(*batches, strict=True))
         targets = 1 / (1 + (errors / lesson.error) ** lesson.sharpness)
         objects = np.where(
@@ -85,9 +82,9 @@ def networks_from(examples: list[Examples], seed: int) -> dict[str, tuple[Networ
         )
         rivals = None if stage == ROUGH else _rivals(targets, objects, rng)
         which = np.r_[: len(table), np.repeat(np.flatnonzero(targets > 0.3), lesson.repeats)]
-        signs = np.array([direction(name) for name in names])
+        signs = np.array([direction(name) for name in FEATURES])
         network = trained(
-            names, table[which].astype(np.float32), targets[which], (36,), rng, _STEPS, 0.05, signs, rivals
+            FEATURES, table[which].astype(np.float32), targets[which], (36,), rng, _STEPS, _DECAY, signs, rivals
         )
         networks[stage] = network, len(table)
     return networks
@@ -108,7 +105,7 @@ def examples_of(seed: int, scenes: int, networks: Networks, number: int) -> Exam
 
 
 def _first_guess(table: Array) -> Array:
-    return np.asarray(table[:, : len(FEATURES)] @ [_FIRST_GUESS.get(name, 0) for name in FEATURES] + _FIRST_BIAS)
+    return np.asarray(table @ [_FIRST_GUESS.get(name, 0) for name in FEATURES] + _FIRST_BIAS)
 
 
 def _scenes(picture: Picture, rng: Generator) -> Iterator[tuple[Scene, list[Shown]]]:

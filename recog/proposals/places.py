@@ -18,7 +18,7 @@ from recog.score.networks import shipped_network
 
 f32 = np.float32
 _CONSIDERED, _KEPT = 700, 200  # of the likeliest proposals, so many that differ
-_PLAIN_ODDS = 1.0  # at least, for what stands out from a plain background
+_PLAIN_ODDS = -1.0  # for what stands out from a plain background
 _SURE = 1.0  # log odds beyond which one place is as good as another
 _COLOUR_WEIGHT = 6.0  # of a mismatch with a model's colours, against the log odds of objectness
 _ALIKE = 0.8  # the most that a piece outside a place belongs to it by its colour

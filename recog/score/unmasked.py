@@ -108,7 +108,6 @@ def _box_areas(m: Measured) -> tuple[Array, float, Array]:
 
 
 FEATURES = (*Contour._fields, *InnerEdges._fields, *Surface._fields, *_DERIVED)
-EXACT_FEATURES = (*FEATURES, *(f"coarse_{name}" for name in FEATURES))
 _AGAINST = {
     *("edge_missing", "clutter", "own_outside", "goes_on", "foreground_outside", "worst_going_on", "unseen"),
     *("inner_clutter", "inner_missing", "flat_edges", "strong_flat_edges", "part_of_region", "region_extra"),
@@ -123,7 +122,6 @@ def direction(name: str) -> int:
 
     Networks that are held to this carry over from generated pictures to real ones far better than free ones.
     """
-    name = name.removeprefix("coarse_")
     return 0 if name in _EITHER_WAY else -1 if name in _AGAINST else 1
 
 

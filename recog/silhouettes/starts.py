@@ -33,7 +33,7 @@ from recog.silhouettes.verification import Alignment
 _VAST = (2**14, 2**14)  # the size of a picture that has none
 _RESTARTS = 60  # where there is no mask, the start is also tried after so many random moves
 _MOVES = np.array([0.12, 0.12, 0.12, 0.04, 0.05, 0.05])  # their deviations: turn, log scale, and shift in radii
-_NEARBY = Quotas(20, 0, 3)
+_NEARBY = Quotas(20, 0, 3, 1)
 _ON_MODEL = 0.25  # of a piece lies under the start's silhouette, if it is the object's
 _FARTHEST = 60.0  # degrees: a pose that has turned more is another answer, and no refinement
 _TURNS = np.radians(10) * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])  # the start is also tried turned by these

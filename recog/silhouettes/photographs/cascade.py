@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
+from numpy.random import Generator
 
 from recog.arrays import Array
 from recog.geometry import rows
@@ -31,6 +32,7 @@ _EFFORTS = {
 }
 _RESTARTS = 10  # about each leader
 _RESTART_SPREAD = np.array([0.17, 0.17, 0.17, 0.04, 0.06, 0.06])  # of the turn, the log scale and the shift, in sizes
+_CLOSE = 0.5  # of that, at the exact stage
 _SAME_PLACE, _SAME_SIZE = 0.63, 0.68  # how near, in sizes, and how alike the rivals for one object are
 _SAME_POSE, _SAME_SCALE = 0.2, 1.1  # and likewise poses that repeat each other
 
@@ -103,26 +105,35 @@ class Cascade:
         rng, starts = np.random.default_rng(0), [np.empty((0, rows.WIDTH))]
         for model, pose, size in zip(leaders.models.tolist(), leaders.poses, leaders.extents[:, 2], strict=True):
             symmetries = symmetries_of(self.stages.models[model])
-            moves = rng.normal(0, _RESTART_SPREAD * (1, 1, 1, 1, size, size), (_RESTARTS, 6))
+            moves = _moves(rng, _RESTARTS, size)
             starts.append(
                 np.r_[rows.reflections(pose, symmetries.axes), symmetries.spun(pose)[1:], rows.moved(pose, moves)]
             )
         sources = leaders.take(np.repeat(np.arange(len(leaders.models)), [len(each) for each in starts[1:]]))
         return self.refined(self._moved(ROUGH, Trials.of(*sources[:3], np.concatenate(starts))))
 
-    def exact(self, trials: Trials) -> Trials:
-        """For poses that are `refined`. Each is drawn in a view of its own, with all the detail that can be seen."""
-        effort, viewer, poses = _EFFORTS[EXACT], self.stages.photographs.viewer, trials.poses.copy()
-        table, levels = (
-            np.empty((len(poses), COLUMNS), np.float32),
-            self.pyramid.numbers(effort.pixels / trials.extents[:, 2]),
-        )
-        for k, (model, number) in enumerate(zip(trials.models.tolist(), levels.tolist(), strict=True)):
-            level, pose = self.pyramid[number], poses[k : k + 1]
-            bank = viewer.single(model, pose[0], self.spread, level.grid[2])
-            refine(bank, pose, self.spread, level, effort, self._stiffness, self.pyramid.is_grey)
-            table[k] = measure(bank, pose, self.spread, level, effort.counts, self.pyramid.is_grey, self.places)
-        return self._scored(EXACT, trials._replace(poses=poses), table, trials.features)
+    def exact(self, trials: Trials, restarts: int = 0) -> Trials:
+        """Each is drawn in a view of its own, with all the detail that can be seen.
+
+        With `restarts`, so many poses close to each are refined by the same view. They escape the places where one
+        edge of a thin side lies on the other.
+        """
+        effort, viewer, rng = _EFFORTS[EXACT], self.stages.photographs.viewer, np.random.default_rng(0)
+        levels = self.pyramid.numbers(effort.pixels / trials.extents[:, 2])
+        poses, tables = [np.empty((0, rows.WIDTH))], [np.empty((0, COLUMNS), np.float32)]
+        for model, pose, size, number in zip(
+            trials.models.tolist(), trials.poses, trials.extents[:, 2], levels.tolist(), strict=True
+        ):
+            level, moves = self.pyramid[number], _moves(rng, restarts, size) * _CLOSE
+            bank, starts = (
+                viewer.single(model, pose, self.spread, level.grid[2]),
+                rows.moved(pose, np.r_[[[0] * 6], moves]),
+            )
+            refine(bank, starts, self.spread, level, effort, self._stiffness, self.pyramid.is_grey)
+            tables.append(measure(bank, starts, self.spread, level, effort.counts, self.pyramid.is_grey, self.places))
+            poses.append(starts)
+        trials = trials.take(np.arange(len(levels)).repeat(restarts + 1))._replace(poses=np.concatenate(poses))
+        return self._scored(EXACT, trials, np.concatenate(tables))
 
     def _moved(self, stage: str, trials: Trials) -> Trials:
         """Those that the priors allow, before and after."""
@@ -152,12 +163,12 @@ class Cascade:
             )
         return self._scored(stage, trials, table)
 
-    def _scored(self, stage: str, trials: Trials, table: Array, *earlier: Array) -> Trials:
+    def _scored(self, stage: str, trials: Trials, table: Array) -> Trials:
         canvas, coloured = self.pyramid.canvas, self.stages.coloured[trials.models]
         side = float(np.sqrt(canvas.extent.prod()))
         measured = Measured.of(table, coloured, self.pyramid.is_grey, canvas.resolution, side, self.box)
         extents = np.stack([measured.extent.x, measured.extent.y, measured.extent.size], 1).astype(float)
-        trials = trials._replace(extents=extents, features=np.hstack([features(measured), *earlier]))
+        trials = trials._replace(extents=extents, features=features(measured))
         trials = trials._replace(log_odds=(self.judge or _shipped_judge)(stage, trials, self).astype(float))
         return trials.take(measured.contour.unseen < 1)
 
@@ -176,6 +187,10 @@ class Cascade:
     @property
     def _stiffness(self) -> Stiffness:
         return Stiffness(1.0, self.stages.photographs.pruner.scale_stiffness)
+
+
+def _moves(rng: Generator, count: int, size: float) -> Array:
+    return rng.normal(0, _RESTART_SPREAD * (1, 1, 1, 1, size, size), (count, 6))
 
 
 @kernel

@@ -14,12 +14,13 @@ from recog.pictures.canvas import Canvas
 from recog.pictures.pyramid import Pyramid
 from recog.proposals.places import Survey
 from recog.scene import Box
-from recog.score.unmasked import EXACT_FEATURES, UNMASKED
+from recog.score.unmasked import FEATURES, UNMASKED
 from recog.silhouettes.photographs.cascade import Cascade, Judge, Trials
 from recog.silhouettes.photographs.fits import PhotoFit
 from recog.silhouettes.stages import Stages
 
 SURE = 1.0  # log odds from which an object claims its pixels
+_HOPEFUL, _POLISHES = -4.0, 8  # log odds from which a pose is worth drawing again, and its restarts then
 _MOST_CLAIMED = 0.5  # of a silhouette: with more on other objects, it is no further one
 _BOX_SLACK = 3  # pixels by which a detector's box may be too small
 _SITES = 160  # along the longer side of a photograph: the grid on which objects compete for pixels
@@ -27,11 +28,12 @@ _SITES = 160  # along the longer side of a photograph: the grid on which objects
 
 @attrs.frozen
 class Quotas:
-    """How many poses go on: from the rough stage; to be restarted; and to the exact stage."""
+    """How many poses go on: from the rough stage; to be restarted; to the exact stage; and to be drawn again there."""
 
     refined: int
     leaders: int
     exact: int
+    polished: int
 
     def times(self, share: float) -> "Quotas":
         return Quotas(*(math.ceil(share * each) for each in attrs.astuple(self)))
@@ -83,7 +85,10 @@ class Sweep:
         trials = cascade.refined(Trials.joined([Trials.of(*part[:4]) for part in (trials, *self._pending)]))
         if quotas.leaders:
             trials = Trials.joined([trials, cascade.restarted(trials.best(quotas.leaders, 15.0, 4, 2, each))])
-        self._claim(cascade.exact(trials.best(quotas.exact, 10.0, 6, 4, each)))
+        exact = cascade.exact(trials.best(quotas.exact, 10.0, 6, 4, each))
+        hopeful = exact.take(exact.log_odds > min(_HOPEFUL, exact.log_odds.max(initial=0) - 1e-9))
+        polished = cascade.exact(hopeful.best(quotas.polished, 10.0, 2, 2, each), _POLISHES)
+        self._claim(Trials.joined([exact, polished]).best(quotas.exact, 10.0, 6, 4, each))
         self._pending = [trials.best(quotas.refined // 4, 10.0, 8, 4, each)]
 
     def fits(self, size: tuple[int, int]) -> list[Fit]:
@@ -94,7 +99,7 @@ class Sweep:
                 model=models[model],
                 log_odds=log_odds,
                 evidence=UNMASKED,
-                features=(features := dict(zip(EXACT_FEATURES, values, strict=True))),
+                features=(features := dict(zip(FEATURES, values, strict=True))),
                 support=Support(id(box)) if box else self._support(model, pose, size),
                 instance=box.instance if box else None,
                 estimator=estimator,

@@ -41,8 +41,8 @@ _LARGEST_PLAIN = 12  # pieces of a plain background's segmentation that are plac
 _OUTLINES, _LEAST_ODDS = 10, -3.0  # so many of the likeliest regions retrieve views, if they are this likely
 _NEIGHBOURS, _VIEWS = 300, 40  # for each outline
 _MOST_MODELS = 64  # of a larger library, only those that the outlines retrieve most are tried
-_WHOLE = (Pass(360, 3600), Quotas(320, 18, 32)), (Pass(280, 2400), Quotas(240, 12, 20))
-_BOXED = ((Pass(110, 1300), Quotas(150, 7, 6)),)
+_WHOLE = (Pass(360, 3600), Quotas(320, 18, 32, 9)), (Pass(280, 2400), Quotas(240, 12, 20, 5))
+_BOXED = ((Pass(110, 1300), Quotas(150, 7, 6, 2)),)
 _LEAST_EFFORT = 0.5  # of that, for a small picture
 
 

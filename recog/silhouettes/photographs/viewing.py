@@ -31,6 +31,7 @@ class Viewer:
     def __init__(self, models: ModelSet) -> None:
         self._models = models
         self._renderer = lru_cache(_MODELS_KEPT)(self._new_renderer)
+        self.stored_views = lru_cache(_BANKS_KEPT)(self._stored_views)
         self.bank = lru_cache(_BANKS_KEPT)(self._new_bank)
         self.templates = lru_cache(_BANKS_KEPT)(lambda model: Templates.of(self.bank(model)))
         self._coarse = lru_cache(_VIEWS_KEPT)(self._new_coarse)
@@ -56,7 +57,7 @@ class Viewer:
         """A bank of one pose's own view."""
         return single_view(self.exact(np.array([model]), pose[None], spread, resolution, 1.5 / resolution)[0])
 
-    def stored_views(self, model: int) -> Array:
+    def _stored_views(self, model: int) -> Array:
         """For each view of a model's bank, the one that the library holds from the same side."""
         arrays = self._models[model].arrays
         return np.asarray((_BANK_DIRECTIONS @ arrays["rotations"][arrays["nearness"] == 0, 2].T).argmax(1))
