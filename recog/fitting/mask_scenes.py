@@ -62,7 +62,7 @@ class MaskScene:
 
 def mask_scene(family: Family, rough: bool, rng: Generator) -> MaskScene:
     """Half show a known object. The unknown objects of rough masks include no look-alikes, which none could tell."""
-    chances = (0.5, 0, 0.4, 0.1) if rough else (0.5, 0.17, 0.18, 0.15)
+    chances = (0.5, 0, 0.4, 0.1) if rough else (0.5, 0.25, 0.13, 0.12)
     kind = str(rng.choice(["known", "look-alike", "stranger", "decoy"], p=chances))
     across = float(np.interp(rng.uniform(0, len(_ACROSS) - 1), range(len(_ACROSS)), _ACROSS))
     while (made := _attempt(family, kind, rough, across, rng)) is None:

@@ -33,7 +33,8 @@ _DOUBTING = Weights(-1.0, {})  # accepts nothing, so that the search is the same
 _LUCK = 0.05  # about so many of the fits that plainly fail are still the right model, roughly posed
 _PASSES = 3  # of fitting, and choosing each scene's outline by the weights so far
 # Weights that are not fitted. No tiny outline is to pass; clutter is already log odds; and `behind` is 1 for a tie.
-_GIVEN = {"tiny": -8.0, "clutter": -1.0, masks.BEHIND: -TIE}
+# A plain mask must match within the noise that its edge shows, so noise too faint to show excuses no misplaced pixels.
+_GIVEN = {"tiny": -8.0, "clutter": -1.0, masks.BEHIND: -TIE, "misplaced_pixels": -3.0}
 
 
 class Example(NamedTuple):

@@ -30,6 +30,8 @@ class Outline:
         viewport: The way between scene coordinates and pixels.
         is_cut: Whether some of the loops is no real edge, and is left out of `coarse`, `fine` and `length`.
         ignored: Which of `points` those are.
+        pixels: `points` as they were traced.
+        sampled: Which of `points` each of the `fine` ones stands for.
     """
 
     points: Array
@@ -43,6 +45,8 @@ class Outline:
     viewport: Viewport
     is_cut: bool
     ignored: Array
+    pixels: Array
+    sampled: Array
 
     @classmethod
     def of(cls, pixels: Array, starts: Array, camera: Camera | None, ignored: Array | None = None) -> "Outline":
@@ -54,10 +58,10 @@ class Outline:
             raise InputError("an object fills too wide an angle for this camera: is its focal length in pixels?")
         is_cut = ignored is not None
         ignored = np.zeros(len(points), bool) if ignored is None else ignored
-        coarse, fine, length, noise_scale, pixel, roughness = sample(points, starts, ignored)
+        coarse, fine, sampled, length, noise_scale, pixel, roughness = sample(points, starts, ignored)
         viewport = Viewport((x, y), radius, aim, camera)
         noise = noise_scale, noise_scale / pixel, roughness
-        return cls(points, starts, coarse, fine, length, *noise, viewport, is_cut, ignored)
+        return cls(points, starts, coarse, fine, length, *noise, viewport, is_cut, ignored, pixels, sampled)
 
     @property
     def is_shape(self) -> bool:

@@ -12,8 +12,8 @@ _SHARPEST_RADIUS = 75  # radius of gyration, in pixels, past which an outline is
 
 
 @kernel
-def sample(points: Array, starts: Array, ignored: Array) -> tuple[Array, Array, float, float, float, float]:
-    """For loops in scene coordinates: coarse and fine points, length, noise scale, pixel size and roughness."""
+def sample(points: Array, starts: Array, ignored: Array) -> tuple[Array, Array, Array, float, float, float, float]:
+    """For loops in scene coordinates: `coarse`, `fine`, `sampled`, length, noise scale, pixel size and roughness."""
     pixel = _pixel(points, starts)
     noise_scale = max(pixel, 1 / _SHARPEST_RADIUS)
     reach = int(noise_scale / pixel + 0.5)
@@ -28,16 +28,17 @@ def sample(points: Array, starts: Array, ignored: Array) -> tuple[Array, Array, 
     length = lengths[-1]
     blocks = min(max(int(length / (_FINEST_SPACING * noise_scale * COARSE_POINTS)), 1), _MOST_POINTS // COARSE_POINTS)
     fine, coarse = np.empty((4, blocks * COARSE_POINTS), np.float32), np.empty((4, COARSE_POINTS), np.float32)
-    k = 0
+    sampled, k = np.empty(fine.shape[1], np.int64), 0
     for slot in range(fine.shape[1]):
         while lengths[k] < (slot + 0.5) * length / fine.shape[1]:
             k += 1
+        sampled[slot] = k
         for axis in range(2):
             fine[axis, slot], fine[2 + axis, slot] = smooth[k, axis], normals[k, axis]
     for row in range(4):
         for slot in range(COARSE_POINTS):
             coarse[row, slot] = fine[row, slot * blocks]
-    return coarse, fine, length, noise_scale, pixel, (stray / len(points)) ** 2
+    return coarse, fine, sampled, length, noise_scale, pixel, (stray / len(points)) ** 2
 
 
 @subkernel

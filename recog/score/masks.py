@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from recog.outlines.outline import Outline
 from recog.score.mismatch import Mismatch
+from recog.score.pixels import ramp
 from recog.score.residuals import Residuals
 
 PLAIN, ROUGH = "mask", "rough mask"  # the kinds of evidence
 BEHIND = "behind"
 TINY_SIZE = 7  # of gyration, or about 20 across: a smaller outline is only ever a guess
+PIXEL_SIZES = 55, 25  # of gyration: pixels count under the first, and in full under the second; no real part is exact
 
 _SHARP_TOLERANCE = 0.7  # a model whose own outline is less sure than this makes any comparison a rough one
 _TIED_RATIO, _TIED_MARGIN = 1.2, 0.008  # a cost within this factor, plus this, of the least is as good
@@ -53,6 +55,7 @@ class Measures(NamedTuple):
     mismatch: Mismatch
     dilation: float
     tolerance: float
+    pixel_misfit: float
     surroundings: Surroundings = Surroundings()
 
 
@@ -109,9 +112,9 @@ def roughness(fit: Measures) -> float:
     return math.log(fit.outline.roughness + 0.05)
 
 
-def wobble(fit: Measures) -> float:
-    """How much more the edge wanders than the model's. Noise does that, and another object's clean edge does not."""
-    return min(max(fit.mismatch.wobble, -0.1), 0.1)
+def misplaced_pixels(fit: Measures) -> float:
+    """How plainly a small mask's pixels are not the model's, though its edge is as clean as a drawing."""
+    return fit.pixel_misfit * ramp(fit.outline.size, *PIXEL_SIZES)
 
 
 def false_edge(fit: Measures) -> float:
@@ -198,11 +201,9 @@ def _table(
 
 
 _ALWAYS_OPPOSING = [simplicity, line, tiny, false_edge, openness, noise, extra_area, unexplained_piece, clutter]
-_STRICT = [relative_error, drift, long_drift, dilation, missing_area, extra_holes, filled_holes]
+_STRICT = [relative_error, drift, long_drift, dilation, misplaced_pixels, missing_area, extra_holes, filled_holes]
 FEATURES = {
-    PLAIN: _table(
-        [matched_length, roughness, wobble], [*_ALWAYS_OPPOSING, *_STRICT, further_occluders, concave_occluder]
-    ),
+    PLAIN: _table([matched_length, roughness], [*_ALWAYS_OPPOSING, *_STRICT, further_occluders, concave_occluder]),
     ROUGH: _table([matched_length, size, visible, concavities], [*_ALWAYS_OPPOSING, median_error, tolerance]),
 }
 

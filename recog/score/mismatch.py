@@ -43,7 +43,6 @@ class Mismatch(NamedTuple):
         drift, long_drift: The root mean square of the errors' running mean, over a short and a long window.
         matched: The length of outline that lies on the model's.
         bends, concavities: How far the model's contour turns there, and how far inward, in radians.
-        wobble: How much more the scene's outline turns there than the model's, in radians for each unit of length.
         extra, missing: The areas of the mask outside the model, and of the model outside the mask.
         holes, covered: Those around the mask's holes inside the model, and around the model's contour inside the mask.
         occluders, occluded: How many occluders it takes, and the share of the contour behind them or the frame.
@@ -56,7 +55,6 @@ class Mismatch(NamedTuple):
     matched: float
     bends: float
     concavities: float
-    wobble: float
     extra: float
     missing: float
     holes: float
@@ -111,11 +109,10 @@ def _measure(
         occluded += share * (k < first and kinds[k] >= _BEYOND)
     drift = _drift(errors[first:], kinds[first:], threshold, _WINDOW / spacing)
     long_drift = _drift(errors[first:], kinds[first:], threshold, _LONG_WINDOW / spacing)
-    inliers, bends, concavities, own_bends, bulge = _course(pairs, scene, kinds, spacing * unit)
+    inliers, bends, concavities, bulge = _course(pairs, scene, kinds, spacing * unit)
     missing = areas[_MISSING] + areas[_HIDDEN] + areas[_ENCLOSED]
     unexplained = areas[_EXTRA], missing, areas[_HOLE], areas[_COVERED]
-    course = inliers * spacing, bends, concavities, (own_bends - bends) / (inliers * spacing + 1)
-    return (noise, drift, long_drift, *course, *unexplained, occluders, occluded, bulge)
+    return (noise, drift, long_drift, inliers * spacing, bends, concavities, *unexplained, occluders, occluded, bulge)
 
 
 @subkernel
@@ -295,10 +292,10 @@ def _drift(errors: Array, kinds: Array, threshold: float, points: float) -> floa
 
 
 @subkernel
-def _course(pairs: Array, scene: Array, kinds: Array, spacing: float) -> tuple[float, float, float, float, float]:
-    """The number of inliers, `bends`, `concavities`, the bends of the scene's own outline, and `bulge`."""
+def _course(pairs: Array, scene: Array, kinds: Array, spacing: float) -> tuple[float, float, float, float]:
+    """The number of inliers, `bends`, `concavities` and `bulge`."""
     count = scene.shape[1]
-    first, inliers, bends, concavities, own_bends, turn, bulge = len(kinds) - count, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
+    first, inliers, bends, concavities, turn, bulge = len(kinds) - count, 0.0, 0.0, 0.0, 0.0, 0.0
     for j in range(count):
         i = j - 1 if j else count - 1
         kind = kinds[first + j]
@@ -309,9 +306,8 @@ def _course(pairs: Array, scene: Array, kinds: Array, spacing: float) -> tuple[f
             ax, ay = pairs[MODEL_NX, first + i], pairs[MODEL_NY, first + i]
             bx, by = pairs[MODEL_NX, first + j], pairs[MODEL_NY, first + j]
             bends += np.sqrt((bx - ax) ** 2 + (by - ay) ** 2)
-            own_bends += np.sqrt((scene[2, j] - scene[2, i]) ** 2 + (scene[3, j] - scene[3, i]) ** 2)
             concavities += max(bx * ay - by * ax, 0)
         outward = scene[2, i] * scene[3, j] - scene[3, i] * scene[2, j]
         turn = max(turn + outward, 0.0) if goes_on and kind == _OCCLUDED else 0.0
         bulge = max(bulge, turn)
-    return inliers, bends, concavities, own_bends, bulge
+    return inliers, bends, concavities, bulge

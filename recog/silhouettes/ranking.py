@@ -12,6 +12,7 @@ from recog.retrieve.moments import outline_moments
 from recog.scene import Region
 from recog.score import masks
 from recog.score.mismatch import mismatch
+from recog.score.pixels import pixel_misfit
 from recog.score.weights import WeightsFor, shipped_weights
 from recog.silhouettes.verification import Alignment
 
@@ -67,6 +68,11 @@ class Ranking:
     def is_settled(self, leniency: float) -> bool:
         return bool(self.alignments) and masks.is_noise(self._measures(self.alignments[0]), leniency)
 
+    def pixel_misfit(self, alignment: Alignment) -> float:
+        """0 where the mask or the model is not meant to be exact."""
+        is_loose = self.region.rough or alignment.tolerance
+        return 0.0 if is_loose else pixel_misfit(alignment.pairs, self.outline, self.region)
+
     def tied(self) -> list[Alignment]:
         """Those whose cost is about as low as the best one's."""
         least = self.alignments[0].residuals.cost
@@ -96,9 +102,10 @@ class Ranking:
 
     def _measures(self, alignment: Alignment, surroundings: masks.Surroundings = _ALONE) -> masks.Measures:
         if alignment.measures is None:
-            found = mismatch(alignment.pairs, self.outline, alignment.tolerance)
-            dilation = float(alignment.pose[DILATION]) / self.outline.noise_scale
-            alignment.measures = masks.Measures(self.outline, alignment.residuals, found, dilation, alignment.tolerance)
+            outline, pairs, tolerance = self.outline, alignment.pairs, alignment.tolerance
+            found, dilation = mismatch(pairs, outline, tolerance), float(alignment.pose[DILATION]) / outline.noise_scale
+            misfit = self.pixel_misfit(alignment) if outline.size < masks.PIXEL_SIZES[0] else 0.0
+            alignment.measures = masks.Measures(outline, alignment.residuals, found, dilation, tolerance, misfit)
         return alignment.measures._replace(surroundings=surroundings) if any(surroundings) else alignment.measures
 
     def _log_odds(self, evidence: str, surroundings: masks.Surroundings) -> float:

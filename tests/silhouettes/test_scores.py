@@ -3,12 +3,16 @@
 import cv2
 import numpy as np
 import pytest
+from numpy.random import default_rng
 
 import recog
 from recog.io import Reading
+from recog.outlines.tracing import trace
 from recog.score import masks
+from recog.score.pixels import straight_length
 from recog.score.weights import shipped_weights
 from recog.synth import Conditions, synthesize
+from recog.synth.damage import damaged_mask
 from recog.synth.solids import assemble, block, extruded, ring
 
 ROUGH = Reading(rough_masks=True)
@@ -111,6 +115,30 @@ def test_a_plate_with_a_lug_is_not_surely_the_plate(studio, plates):
     assert recog.Recognizer(plates, min_score=0.9).find(studio.shoot(lugged, (80, 10, 20), 120)[0]) == []
 
 
+@pytest.mark.parametrize("camera", [None, recog.Camera(500, 520, 150, 120, (-0.2, 0.05, 0, 0))])
+@pytest.mark.parametrize(("stretch", "noise", "misplaced"), [(1, 0, False), (1, 0.7, False), (1.3, 0, True)])
+def test_pixels_count_against_a_small_clean_look_alike_alone(studio, library, camera, stretch, noise, misplaced):
+    mesh, scorer = studio.meshes["airliner"], Recording()
+    shown = recog.Mesh("", mesh.vertices * (1, stretch, 1), mesh.faces)
+    mask = damaged_mask(
+        studio.shoot(shown, (55, 50, 20), 40, camera=camera)[0], Conditions(noise=noise), default_rng(0)
+    )
+    found = recog.Recognizer(library, scorer=scorer).find(mask, camera)
+    assert (scorer.fits[0].features["misplaced_pixels"] > 0) == misplaced
+    assert [each.model for each in found] == ([] if misplaced else ["airliner"])
+
+
+@pytest.mark.parametrize("degrees", [0, 7, 26.6, 45, 100, 233])
+def test_a_drawn_edge_is_digitally_straight_until_a_pixel_is_added(degrees):
+    rows, columns = np.indices((61, 61)) - 30
+    mask = rows * np.cos(np.radians(degrees)) + columns * np.sin(np.radians(degrees)) > 0.3
+    for spoiled in (False, True):
+        mask[29:32, 29:32] |= spoiled
+        points = trace(mask)[0]
+        inner = np.flatnonzero(abs(points - 30).max(1) < 15)
+        assert (straight_length(points, inner[0], len(inner)) < len(inner)) == spoiled
+
+
 def test_noisy_small_and_partly_hidden_objects_are_mostly_found(studio, recognizer):
     samples = list(synthesize(studio.meshes.values(), 24, 0, Conditions(noise=1.5, occlusion=0.15, extent=(0.15, 0.4))))
     names = [
@@ -130,6 +158,6 @@ def test_perspective_is_no_flaw_where_no_camera_is_given(studio, recognizer, nam
 
 
 def test_an_empty_wooden_table_holds_nothing(plates):
-    grain = cv2.resize(np.random.default_rng(0).normal(size=(160, 7)), (640, 480), interpolation=cv2.INTER_CUBIC)
+    grain = cv2.resize(default_rng(0).normal(size=(160, 7)), (640, 480), interpolation=cv2.INTER_CUBIC)
     wood = ((1 + 0.1 * grain[..., None]) * (170, 120, 70)).clip(0, 255).astype(np.uint8)
     assert recog.Recognizer(plates).find(wood) == []
