@@ -21,7 +21,7 @@ from recog.results import Result
 
 MARK_DIGITS = 8  # for each half of a mark, and for a stamp: a mix-up slips through once in four billion
 _PER_SCENE = ("detections", "masks", "initial", "targets")  # fields of `Reading` whose content the stamps cover
-_BLOCK = 1 << 20
+_BLOCK = 1 << 16
 
 
 def run_mark(recognizer: Recognizer, camera: Camera | None) -> str:

@@ -50,20 +50,25 @@ def contour_edges(pixels: Array, adjacency: Array) -> Array:
     for k in range(len(pixels)):
         pixels[k, 0] = np.rint(pixels[k, 0] * SUBPIXELS) / SUBPIXELS
         pixels[k, 1] = np.rint(pixels[k, 1] * SUBPIXELS) / SUBPIXELS
-    edges = np.empty((len(adjacency) + 1, 3), np.int32)
-    count = 0
-    for k in range(len(adjacency)):
+
+    def sides(k: int) -> tuple[float, float]:
         a, b, c, d = adjacency[k, 0], adjacency[k, 1], adjacency[k, 2], adjacency[k, 3]
         x, y = pixels[a, 0], pixels[a, 1]
         dx, dy = pixels[b, 0] - x, pixels[b, 1] - y
-        first = dx * (pixels[c, 1] - y) - dy * (pixels[c, 0] - x)
-        second = dx * (pixels[d, 1] - y) - dy * (pixels[d, 0] - x)
+        return dx * (pixels[c, 1] - y) - dy * (pixels[c, 0] - x), dx * (pixels[d, 1] - y) - dy * (pixels[d, 0] - x)
+
+    unopposed, found = np.empty(len(adjacency) + 1, np.uint32), np.uint32(0)
+    for k in range(len(adjacency)):  # most of the time goes here, so it has no branch and no signed index
+        first, second = sides(k)
+        unopposed[found] = k
+        found = np.uint32(found + (first * second >= 0))
+    edges, count = np.empty((found + 1, 3), np.int32), 0
+    for k in unopposed[:found]:
+        first, second = sides(k)
         side = int(first > 0) - int(first < 0) + int(second > 0) - int(second < 0)
-        edges[count, 0], edges[count, 1], edges[count, 2] = a, b, side
+        edges[count, 0], edges[count, 1] = adjacency[k, int(side < 0)], adjacency[k, int(side >= 0)]
+        edges[count, 2] = abs(side)
         count += side != 0
-    for k in range(count):
-        if edges[k, 2] < 0:
-            edges[k, 0], edges[k, 1], edges[k, 2] = edges[k, 1], edges[k, 0], -edges[k, 2]
     return edges[:count]
 
 
@@ -73,22 +78,23 @@ def crossings(pixels: Array, edges: Array, axis: int, spacing: float, lines: int
 
     Returns each crossing's line, edge, step in the count of covering triangles, and place along the line.
     """
-    spans = np.empty((len(edges), 2), np.int32)
-    total = 0
+    spans, crossing, total = np.empty((len(edges) + 1, 3), np.int32), 0, 0  # of the edges that cross any line
     for k in range(len(edges)):
-        start, end = pixels[edges[k, 0], axis], pixels[edges[k, 1], axis]
-        spans[k, 0] = min(max(np.ceil(min(start, end) / spacing), 0), lines)
-        spans[k, 1] = min(max(np.ceil(max(start, end) / spacing), 0), lines)
-        total += spans[k, 1] - spans[k, 0]
+        start, end = pixels[np.uint32(edges[k, 0]), axis], pixels[np.uint32(edges[k, 1]), axis]
+        first = int(min(max(np.ceil(min(start, end) / spacing), 0), lines))
+        last = int(min(max(np.ceil(max(start, end) / spacing), 0), lines))
+        spans[crossing, 0], spans[crossing, 1], spans[crossing, 2] = k, first, last
+        crossing, total = crossing + (last > first), total + last - first
     line, edge, step = np.empty(total, np.int32), np.empty(total, np.int32), np.empty(total, np.int32)
     place = np.empty(total, np.float64)
     count = 0
-    for k in range(len(edges)):
+    for span in range(crossing):
+        k = spans[span, 0]
         a, b = edges[k, 0], edges[k, 1]
         rise = pixels[b, axis] - pixels[a, axis]
         slope = (pixels[b, 1 - axis] - pixels[a, 1 - axis]) / rise
         change = edges[k, 2] if (rise > 0) == (axis == 0) else -edges[k, 2]
-        for row in range(spans[k, 0], spans[k, 1]):
+        for row in range(spans[span, 1], spans[span, 2]):
             line[count], edge[count], step[count] = row, k, change
             place[count] = pixels[a, 1 - axis] + (row * spacing - pixels[a, axis]) * slope
             count += 1

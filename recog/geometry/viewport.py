@@ -7,7 +7,10 @@ from recog.arrays import Array
 from recog.errors import InputError
 from recog.geometry.camera import Camera
 from recog.geometry.pose import Pose
-from recog.geometry.rows import DILATION, MAX_NEARNESS, ORIGIN_X, SCALE
+from recog.geometry.rows import DILATION, MAX_NEARNESS, ORIGIN_X, ORIGIN_Y, SCALE
+from recog.jit import kernel
+
+_NO_AIM = np.empty((0, 3))
 
 
 @attrs.frozen(eq=False)
@@ -50,13 +53,8 @@ class Viewport:
 
     def pose(self, row: Array, ball: Array) -> Pose:
         """A row of `geometry.rows` as a pose in the camera's frame."""
-        rotation, (scale, x, y) = row[:9].reshape(3, 3), row[SCALE:DILATION].tolist()
-        x, y = x * self.radius + self.centre[0], y * self.radius + self.centre[1]
-        gain = scale * self.radius / float(ball[3])
-        if self.aim is None:
-            return Pose(rotation.copy(), None, gain, (x, y) - gain * (rotation[:2] @ ball[:3]))
-        rotation = self.aim.T @ rotation
-        return Pose(rotation, (x / gain, y / gain, 1 / gain) @ self.aim - rotation @ ball[:3])
+        rotation, place, gain = _placed(row, ball, *self.centre, self.radius, _NO_AIM if self.aim is None else self.aim)
+        return Pose(rotation, None, gain, place[:2]) if self.aim is None else Pose(rotation, place)
 
     def row(self, pose: Pose, ball: Array) -> Array:
         """The inverse of `pose`, for one that `about` accepts."""
@@ -90,6 +88,21 @@ class Viewport:
             rays = self.camera.normalise(pixels) @ self.aim[:, :2].T + self.aim[:, 2]
             pixels = rays[:, :2] / rays[:, 2:]
         return np.asarray((pixels - self.centre) / self.radius)
+
+
+@kernel
+def _placed(row: Array, ball: Array, x: float, y: float, radius: float, aim: Array) -> tuple[Array, Array, float]:
+    """The rotation, the translation or else the origin, and the scale."""
+    gain, rotation, place = row[SCALE] * radius / ball[3], np.empty((3, 3)), np.empty(3)
+    x, y = row[ORIGIN_X] * radius + x, row[ORIGIN_Y] * radius + y
+    for i in range(3):
+        a, b, c = (aim[0, i], aim[1, i], aim[2, i]) if len(aim) else (1.0 * (i == 0), 1.0 * (i == 1), 1.0 * (i == 2))
+        place[i] = (a * x + b * y + c) / gain
+        for j in range(3):
+            rotation[i, j] = a * row[j] + b * row[3 + j] + c * row[6 + j]
+            place[i] -= rotation[i, j] * ball[j]
+        place[i] *= 1.0 if len(aim) else gain
+    return rotation, place, gain
 
 
 def aimed_at(point: Array) -> Array:

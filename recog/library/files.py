@@ -9,7 +9,7 @@ import sys
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from threading import get_ident
 
@@ -35,6 +35,7 @@ class _Mapped(Reader):
         weakref.finalize(self, os.close, self.descriptor)
         self.leasable = sys.platform == "linux"
         self.guarding: set[int] = set()  # the threads that are inside a `_Guard`
+        self.spares: list[tuple[int, int]] = []  # descriptors for leases, each after the process that opened it
         super().__init__(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ), label)
 
     def check(self) -> None:
@@ -81,7 +82,11 @@ class _Guard:
 
     def _release(self) -> None:
         if self._lease is not None:
-            os.close(self._lease)
+            import fcntl
+
+            with suppress(OSError):  # the system takes a lease away from a block that keeps a writer waiting too long
+                fcntl.fcntl(self._lease, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+            self._reader.spares.append((os.getpid(), self._lease))
 
 
 def _stamp(descriptor: int) -> tuple[int, int]:
@@ -90,7 +95,7 @@ def _stamp(descriptor: int) -> tuple[int, int]:
 
 
 def _lease(reader: _Mapped) -> int | None:
-    """A descriptor that holds a lease until it is closed.
+    """A descriptor that holds a lease.
 
     None where there is none to be had, as for another user's file or one that a program keeps open for writing.
     """
@@ -98,7 +103,7 @@ def _lease(reader: _Mapped) -> int | None:
 
     own = None
     try:
-        own = os.open(f"/proc/self/fd/{reader.descriptor}", os.O_RDONLY)
+        own = _own_descriptor(reader)
         fcntl.fcntl(own, fcntl.F_SETSIG, signal.SIGURG)  # a waiting writer sends this; the default would be fatal
         for _ in range(_LEASE_TRIES):
             try:
@@ -113,8 +118,19 @@ def _lease(reader: _Mapped) -> int | None:
         pass
     finally:
         if own is not None:
-            os.close(own)
+            reader.spares.append((os.getpid(), own))
     return None
+
+
+def _own_descriptor(reader: _Mapped) -> int:
+    """One that no other thread or process uses, since each holds one lease. Opening it takes longer than the lease."""
+    with suppress(IndexError):
+        while (spare := reader.spares.pop())[0] != os.getpid():
+            pass
+        return spare[1]
+    own = os.open(f"/proc/self/fd/{reader.descriptor}", os.O_RDONLY)
+    weakref.finalize(reader, os.close, own)
+    return own
 
 
 def is_library(path: Path) -> bool:

@@ -22,7 +22,8 @@ class Pieces:
 
     def __init__(self, region: Region) -> None:
         self._points, self._starts = trace(region.mask)
-        self._points += np.array([region.x, region.y], float)
+        places = self._points.view(complex)  # numpy is slow to add a pair to each row
+        places += complex(region.x, region.y)
         table = loop_moments(self._points, self._starts)
         self.areas, self._boxes = table[:, 0], table[:, 4:]
         self._loops = np.arange(len(table))

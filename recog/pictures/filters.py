@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from recog.arrays import Array
+from recog.jit import kernel
 from recog.pictures.regions import square
 
 _FINEST_MEAN = 2  # pyramid level: means over about 8 pixels, which average grain away and still follow clouds
@@ -51,9 +52,27 @@ def pieces_of(mask: Array, connectivity: int = 4) -> tuple[int, Array]:
 def touching(mask: Array, seeds: Array) -> Array:
     """The connected pieces of a mask that hold a seed."""
     count, pieces = pieces_of(mask)
-    kept = np.zeros(count, bool)
-    kept[pieces[seeds & mask]] = True
-    return np.asarray(kept.take(pieces))
+    return painted(_seeded(count, pieces, seeds & mask), pieces)
+
+
+@kernel
+def _seeded(count: int, pieces: Array, seeds: Array) -> Array:
+    seeded = np.zeros(count, np.bool_)
+    for y in range(pieces.shape[0]):
+        for x in range(pieces.shape[1]):
+            if seeds[y, x]:
+                seeded[np.uint32(pieces[y, x])] = True
+    return seeded
+
+
+@kernel
+def painted(values: Array, pieces: Array) -> Array:
+    """Each pixel with its piece's value. numpy would first copy the pieces' numbers to 64 bits."""
+    picture = np.empty(pieces.shape, values.dtype)
+    for y in range(pieces.shape[0]):
+        for x in range(pieces.shape[1]):
+            picture[y, x] = values[np.uint32(pieces[y, x])]
+    return picture
 
 
 def spread(values: Array, known: Array) -> Array:

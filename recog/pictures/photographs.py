@@ -13,7 +13,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.pictures.background import Background, find_background
-from recog.pictures.filters import blur, grown, length, means, mixed, pieces_of, resized, slope, touching
+from recog.pictures.filters import blur, grown, length, means, mixed, painted, pieces_of, resized, slope, touching
 from recog.pictures.margins import framed, inset_picture
 from recog.pictures.regions import border, cropped, square
 from recog.scene import Region
@@ -85,7 +85,7 @@ def _sharp_pieces(contrast: Array, floor: float, background: Background) -> Arra
     share = np.full(count, _FAINT)
     share[border(pieces)] = _FAINT_AT_FRAME
     sharp = sharpness > np.maximum(share * sharpness.max(), background.edge)
-    return np.asarray(np.where(sharp, np.arange(count, dtype=np.int32), 0).take(pieces))
+    return painted(np.where(sharp, np.arange(count, dtype=np.int32), 0), pieces)
 
 
 def _limits(contrast: Array, darker: Array, floor: float, pieces: Array, background: Background) -> Array:
@@ -96,8 +96,8 @@ def _limits(contrast: Array, darker: Array, floor: float, pieces: Array, backgro
     body = rough & (peak > 2 * floor) & (contrast > np.maximum(peak / 2, floor))
     mean, mean_square = means(peak, pieces, body, count), means(peak * peak, pieces, body, count)
     # Weighted by contrast, so that an attached shadow counts for little.
-    strength = (mean_square / np.maximum(mean, floor)).astype(np.float32).take(pieces)
-    even = (mean_square < (1 + _EVEN**2) * mean**2).take(pieces)
+    strength = painted((mean_square / np.maximum(mean, floor)).astype(np.float32), pieces)
+    even = painted(mean_square < (1 + _EVEN**2) * mean**2, pieces)
     weak = np.maximum(_WEAK * strength, floor)
     outside = _outside(rough, contrast, darker, weak, floor, background)
     # The brightest pixel nearby owes part of its contrast to noise.

@@ -3,9 +3,10 @@
 import numpy as np
 
 from recog.arrays import Array
-from recog.jit import kernel
+from recog.jit import kernel, subkernel
 from recog.retrieve.zernike import edge_moments, zernike_orders
 
+f32 = np.float32
 ORDER = 12
 _ORDERS, REPETITIONS = zernike_orders(ORDER)
 # With these weights, the distance between two sets of moments is that between the shapes that they stand for.
@@ -71,54 +72,70 @@ def best_roll(scene: Array, views: Array) -> tuple[Array, Array]:
     """For each view's moments (n, 49): the clockwise turn, in radians, that brings it nearest the scene's moments,
     and the distance that remains.
     """
-    parts = np.stack([np.real(views), np.imag(views)], 1).astype(np.float32)
+    parts = np.array([np.real(views).T, np.imag(views).T], np.float32, order="C")
     angles, squares = roll_peaks(np.array(scene, complex), parts)
-    return angles[:, 0], np.sqrt(np.maximum(squares[:, 0], 0))
+    return angles[0], np.sqrt(np.maximum(squares[0], 0))
 
 
 @kernel
 def roll_peaks(scene: Array, views: Array) -> tuple[Array, Array]:
-    """The two best rolls (n, 2) for views (n, real and imaginary, 49), and the squared distances at them.
+    """The two best rolls (2, n) for views (real and imaginary, 49, n), and the squared distances at them.
 
     Turning a view by t multiplies a moment by exp(-i m t), so the squared distance is a trigonometric polynomial in t.
+    The inner loops run over the views, with vector instructions.
     """
-    angles, squares = np.zeros((len(views), 2)), np.empty((len(views), 2))
-    terms, overlap = np.empty((2, ORDER + 1), np.float32), np.empty(_TURNS + 2, np.float32)
-    for view in range(len(views)):
-        energy = 0.0
-        for m in range(ORDER + 1):
-            terms[0, m] = terms[1, m] = 0
-        for k in range(len(REPETITIONS)):
-            a, b, c, d = scene[k].real, scene[k].imag, views[view, 0, k], views[view, 1, k]
-            energy += a * a + b * b + c * c + d * d
-            terms[0, REPETITIONS[k]] += a * c + b * d
-            terms[1, REPETITIONS[k]] += a * d - b * c
-        for turn in range(_TURNS):
-            total = terms[0, 0]
-            for m in range(ORDER):
-                total += terms[0, m + 1] * _COS[m, turn] + terms[1, m + 1] * _SIN[m, turn]
-            overlap[turn + 1] = total
-        overlap[0], overlap[_TURNS + 1] = overlap[_TURNS], overlap[1]
-        squares[view, 0] = squares[view, 1] = np.inf
-        for turn in range(_TURNS):
-            before, peak, after = overlap[turn], overlap[turn + 1], overlap[turn + 2]
-            if (peak >= before) & (peak >= after):
-                offset = (after - before) / max(2 * (2 * peak - before - after), 1e-12)
-                square = energy - 2 * (peak + (after - before) * offset / 4)
-                rank = int(square >= squares[view, 0])
-                if rank == 0:
-                    angles[view, 1], squares[view, 1] = angles[view, 0], squares[view, 0]
-                if rank == 0 or square < squares[view, 1]:
-                    angles[view, rank], squares[view, rank] = (turn + offset) * 2 * np.pi / _TURNS, square
+    count = views.shape[2]
+    terms, energy = np.zeros((2, ORDER + 1, count), f32), np.zeros(count, f32)
+    for k in range(len(REPETITIONS)):
+        a, b, repetition = f32(scene[k].real), f32(scene[k].imag), np.uint32(REPETITIONS[k])
+        for view in range(count):
+            c, d = views[0, k, view], views[1, k, view]
+            energy[view] += a * a + b * b + c * c + d * d
+            terms[0, repetition, view] += a * c + b * d
+            terms[1, repetition, view] += a * d - b * c
+    overlaps = np.empty((_TURNS, count), f32)
+    for turn in range(_TURNS // 2):  # half a turn later, the terms of odd m have the other sign
+        for view in range(count):
+            even, odd = terms[0, 0, view], f32(0)
+            for m in range(1, ORDER, 2):
+                odd += terms[0, m, view] * _COS[m - 1, turn] + terms[1, m, view] * _SIN[m - 1, turn]
+                even += terms[0, m + 1, view] * _COS[m, turn] + terms[1, m + 1, view] * _SIN[m, turn]
+            overlaps[turn, view], overlaps[turn + _TURNS // 2, view] = even + odd, even - odd
+    peaks = _highest_peaks(overlaps)
+    angles, squares = np.empty((2, count)), np.empty((2, count))
+    for rank in range(2):
+        for view in range(count):
+            angles[rank, view] = peaks[2 + rank, view] * 2 * np.pi / _TURNS
+            squares[rank, view] = energy[view] - 2 * peaks[rank, view]
     return angles, squares
 
 
-@kernel
+@subkernel
+def _highest_peaks(values: Array) -> Array:
+    """Of each cyclic column: the heights of its highest peak and the next, then their places between rows."""
+    peaks = np.zeros((4, values.shape[1]), f32)
+    for k in range(values.shape[1]):
+        peaks[0, k] = peaks[1, k] = -np.inf
+    for row in range(len(values)):
+        above, here, below = values[row - 1], values[row], values[(row + 1) % len(values)]
+        for k in range(values.shape[1]):
+            before, middle, after = above[k], here[k], below[k]
+            offset = (after - before) / max(f32(2) * (middle + middle - before - after), f32(1e-12))
+            height = middle + (after - before) * offset / f32(4) if middle >= max(before, after) else f32(-np.inf)
+            first, second, first_place, second_place = peaks[0, k], peaks[1, k], peaks[2, k], peaks[3, k]
+            place = f32(row) + offset
+            peaks[0, k], peaks[1, k] = max(first, height), max(second, min(first, height))
+            peaks[2, k] = place if height > first else first_place
+            peaks[3, k] = first_place if height > first else place if height > second else second_place
+    return peaks
+
+
+@subkernel
 def unpack_moments(stored: Array, rows: Array) -> Array:
     """Rows of stored bytes as `roll_peaks` takes them."""
-    views = np.empty((len(rows), 2, len(BYTE_STEP)), np.float32)
+    views = np.empty((2, len(BYTE_STEP), len(rows)), f32)
     for k in range(len(rows)):
         for part in range(2):
             for moment in range(len(BYTE_STEP)):
-                views[k, part, moment] = stored[rows[k], part, moment] * BYTE_STEP[moment]
+                views[part, moment, k] = f32(stored[np.uint64(rows[k]), part, moment]) * f32(BYTE_STEP[moment])
     return views

@@ -13,8 +13,6 @@ from recog.results import Detection
 from recog.silhouettes.ranking import Ranking
 from recog.silhouettes.symmetries import symmetries_of
 
-_NO_SHIFT = np.empty(0)
-
 
 @attrs.define(eq=False, kw_only=True)
 class MeshFit(Fit):
@@ -42,9 +40,14 @@ class MeshFit(Fit):
     def detection(self, score: float, lost: Array | None = None) -> Detection:
         arrays = self.model.arrays
         pose = self.viewport.pose(self.reported, ball := arrays["ball"][0])
-        shift = _NO_SHIFT if pose.translation is None else pose.translation
-        outermost = _outermost(arrays["vertices"], ball, pose.rotation, shift)
-        across, down = pose.project(outermost, self.viewport.camera).T.tolist()
+        if pose.translation is None:
+            assert pose.origin is not None
+            outermost = _outermost(arrays["vertices"], ball, pose.rotation, pose.origin, pose.scale or 0.0)
+        else:
+            assert self.viewport.camera is not None
+            outermost = _outermost(arrays["vertices"], ball, pose.rotation, pose.translation, 1.0)
+            outermost = self.viewport.camera.project(outermost)
+        across, down, *_ = outermost.T.tolist()
         box = min(across), min(down), max(across) - min(across), max(down) - min(down)
         return Detection(self.model.name, score, self.estimator, pose, box, self.visible, instance=self.instance)
 
@@ -71,21 +74,29 @@ def mask_fits(ranking: Ranking, models: ModelSet, refine: bool) -> list[Fit]:
 
 
 @kernel
-def _outermost(vertices: Array, ball: Array, rotation: Array, translation: Array) -> Array:
-    """The leftmost, rightmost, top and bottom vertices (4, 3), in the model's own coordinates.
+def _outermost(vertices: Array, ball: Array, rotation: Array, shift: Array, scale: float) -> Array:
+    """The leftmost, rightmost, top and bottom vertices (4, 3), turned, scaled and shifted.
 
-    An empty translation stands for a view from afar.
+    A shift in three dimensions is a translation, and one in two is the origin of a view from afar.
     """
-    found, records = np.empty((4, 3)), np.empty(4)
+    matrix, is_near = np.zeros((3, 4)), len(shift) == 3
+    for i in range(len(shift)):
+        matrix[i, 3] = shift[i]
+        for j in range(3):
+            matrix[i, j] = scale * rotation[i, j] * ball[3]
+            matrix[i, 3] += scale * rotation[i, j] * ball[j]
+
+    def placed(k: int, i: int) -> float:
+        a, b, c = vertices[k, 0], vertices[k, 1], vertices[k, 2]
+        return matrix[i, 0] * a + matrix[i, 1] * b + matrix[i, 2] * c + matrix[i, 3]  # type: ignore[no-any-return]
+
+    left = right = top = bottom = (np.inf, 0)
     for k in range(len(vertices)):
-        a, b = vertices[k, 0] * ball[3] + ball[0], vertices[k, 1] * ball[3] + ball[1]
-        c = vertices[k, 2] * ball[3] + ball[2]
-        x = rotation[0, 0] * a + rotation[0, 1] * b + rotation[0, 2] * c
-        y = rotation[1, 0] * a + rotation[1, 1] * b + rotation[1, 2] * c
-        if len(translation):
-            near = 1 / (rotation[2, 0] * a + rotation[2, 1] * b + rotation[2, 2] * c + translation[2])
-            x, y = (x + translation[0]) * near, (y + translation[1]) * near
-        for side, reach in enumerate((-x, x, -y, y)):
-            if k == 0 or reach > records[side]:
-                records[side], found[side, 0], found[side, 1], found[side, 2] = reach, a, b, c
+        near = 1 / placed(k, 2) if is_near else 1.0
+        x, y = placed(k, 0) * near, placed(k, 1) * near
+        left, right = (x, k) if x < left[0] else left, (-x, k) if -x < right[0] else right
+        top, bottom = (y, k) if y < top[0] else top, (-y, k) if -y < bottom[0] else bottom
+    found = np.empty((4, 3))
+    for side, (_, k) in enumerate((left, right, top, bottom)):
+        found[side, 0], found[side, 1], found[side, 2] = placed(k, 0), placed(k, 1), placed(k, 2)
     return found
