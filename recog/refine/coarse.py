@@ -4,6 +4,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.geometry import rows
+from recog.jit import kernel
 from recog.outlines.outline import Outline
 from recog.outlines.sampling import COARSE_POINTS
 from recog.refine.contour import Loss, Truncation
@@ -13,6 +14,7 @@ from recog.retrieve.pruning import Pruner
 
 STEPS = 2  # of ICP, between two cuts
 _REFLECTIONS_KEPT = 3
+_BEHIND = 4.0, 2.5  # times the least cost, at the first cut and the second: such a pose hardly ever catches up
 _LOSS_SCALE, _NORMAL_WEIGHT = 0.03, 0.15  # in radii of gyration: about what lies between neighbouring stored views
 _GAP = 0.6  # of the distance between scene points
 _EXACT_COST = 0.0018  # what the true pose may cost, against a stored view that is a few degrees off
@@ -42,11 +44,14 @@ class CoarsePoses:
         self.ranked = proposed[:, rows.SCALE].nonzero()[0]
         self._costs = np.empty(0)
 
-    def thin(self, least: int) -> None:
-        """Run two ICP steps on each pose and keep the best third; repeat and keep half, but no fewer than `least`."""
+    def thin(self, least: int, hasty: bool = False) -> None:
+        """Run two ICP steps on each pose and keep the best third; repeat and keep half, but no fewer than `least`.
+
+        In haste, the first cut follows one step, and poses that are far behind go whatever their number.
+        """
         size = max(len(self.poses), 6 * least)
-        self.ranked = self._best(self.ranked, STEPS, size // 3)
-        self.ranked = self._best(self.ranked, STEPS, size // 6)
+        self.ranked = self._best(self.ranked, 1 if hasty else STEPS, size // 3, _BEHIND[0] if hasty else np.inf)
+        self.ranked = self._best(self.ranked, STEPS, size // 6, _BEHIND[1] if hasty else np.inf)
 
     def add_reflections(self, axes: Array) -> None:
         """Most made things are nearly symmetric, so the best pose's reflections are its likeliest rivals."""
@@ -74,7 +79,8 @@ class CoarsePoses:
         self._best(self.ranked, 0, 1)
         return [row for row in range(1, len(self.poses)) if self._costs[row] < self._costs[0] + slack]
 
-    def _best(self, which: Array, steps: int, most: int) -> Array:
+    def _best(self, which: Array, steps: int, most: int, margin: float = np.inf) -> Array:
+        """Only rows within a factor `margin` of the least cost are kept."""
         viewport, pruner = self._outline.viewport, self._pruner
         if pruner.given:
             which = which[pruner.allow(self.models[which], self.poses[which], viewport, rough=True)]
@@ -82,4 +88,18 @@ class CoarsePoses:
                 self.poses[which, rows.SCALE] = pruner.scales(self.models[which], viewport)
         settings = self._outline.coarse, viewport.spread, self._loss, self._stiffness, steps
         self._costs = refine_stored(self._stored, self.models, self._views, self.poses, which, *settings)
-        return rows.distinct(self.models, self.poses, which[self._costs[which].argsort()], rows.SAME_POSE, most)
+        return _cheapest(self.models, self.poses, which, self._costs, most, margin)
+
+
+@kernel
+def _cheapest(models: Array, poses: Array, which: Array, costs: Array, most: int, margin: float) -> Array:
+    """The distinct ones among these rows, best first."""
+    order, count = np.empty(len(which), np.int64), 0
+    for row in which:  # an insertion sort, which is quick to compile, and small beside a step of ICP for each row
+        place, count = count, count + 1
+        while place and costs[order[place - 1]] > costs[row]:
+            order[place], place = order[place - 1], place - 1
+        order[place] = row
+    while count and costs[order[count - 1]] > margin * max(costs[order[0]], _EXACT_COST):
+        count -= 1
+    return rows.distinct(models, poses, order[:count], rows.SAME_POSE, most)

@@ -27,6 +27,7 @@ class Round(NamedTuple):
         perspective: Whether the best poses are also tried as seen from near, for a scene without a camera.
         leniency: How far past the edge's noise the best fit may be for the search to end after this round.
         corners, shortest: The fragments offered; see `scene_fragments`.
+        hasty: Whether coarse poses are thinned with less care; see `CoarsePoses.thin`.
     """
 
     index_name: str
@@ -43,12 +44,18 @@ class Round(NamedTuple):
     exact: Truncation = ALONE
     corners: int = 0
     shortest: float = 0.0
+    hasty: bool = False
 
 
-QUICK = Round(WHOLE, neighbours=112, candidates=24, finalists=4, probes=7, margin=1.5, spins=True, leniency=1.1)
+QUICK = Round(
+    WHOLE, neighbours=112, candidates=24, finalists=4, probes=7, margin=1.5, spins=True, leniency=1.1, hasty=True
+)
 NEAR = Round(WHOLE, neighbours=200, candidates=48, finalists=4, perspective=True)
 OTHERS = Round(WHOLE, neighbours=48, candidates=12, finalists=2, probes=7, margin=1.3)
 WIDE = Round(WHOLE, neighbours=600, candidates=160, finalists=8, probes=32, rivals=3, spins=True)
+# In place of WIDE among very many models, whose views of boxes and bars crowd out the right one.
+BROAD = Round(WHOLE, neighbours=1500, candidates=300, finalists=4, probes=32, margin=1.5, spins=True, hasty=True)
+DEEP = Round(WHOLE, neighbours=6000, candidates=1200, finalists=8, probes=96, margin=2.0, spins=True, hasty=True)
 PARTIAL = Round(
     PARTS, neighbours=12, candidates=800, finalists=10, rivals=3, coarse=OCCLUDED, corners=12, shortest=0.25
 )

@@ -29,6 +29,7 @@ Question: TypeAlias = tuple[Ranking, rounds.Round]
 
 _TOO_ROUGH = 0.55  # noise scales: an edge that strays so far from its own course is noise
 _CRUMB = 0.03  # of a piece's area: a neighbour or a remainder this small is no object of its own
+_MANY_MODELS = 200
 _MOST_BODIES = 4  # so few pieces may be one object however far apart they lie
 _MARGIN = 2  # noise scales around a back-projection that count as part of it
 _EMBEDDED_VISIBLE = 0.45  # how much of its contour a model must lay on an outline to be one of several objects there
@@ -113,7 +114,8 @@ class Schedule:
                     if only is None and len(ranking.alignments) >= rounds.QUICK.finalists:
                         yield from self._other_models(ranking)
                     return ranking
-        for stage in (rounds.WIDE, rounds.PARTIAL):
+        among_many = only is None and len(self._models) > _MANY_MODELS
+        for stage in (rounds.BROAD, rounds.DEEP, rounds.PARTIAL) if among_many else (rounds.WIDE, rounds.PARTIAL):
             for ranking in [each for each in rankings if each.outline.size > TINY_SIZE]:
                 yield ranking, stage
                 if ranking.is_settled(stage.leniency):

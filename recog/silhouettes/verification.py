@@ -88,7 +88,7 @@ class MaskVerifier:
         models = candidates.model[which]
         coarse = self._coarse(proposed, models, candidates.view[which], outline, stage.coarse)
         if self._refine:
-            coarse.thin(stage.finalists)
+            coarse.thin(stage.finalists, stage.hasty)
             if len(coarse.ranked):
                 coarse.add_reflections(symmetries_of(self._models[int(models[coarse.ranked[0]])]).axes)
         sources = coarse.sources
@@ -185,7 +185,7 @@ class MaskVerifier:
         for each in leaders:
             if each.residuals.cost < min(_HOPELESS_COST, _CLOSE_RATIO * leaders[0].residuals.cost):
                 self._finish(each, outline, loss)
-        if outline.roughness < _SMOOTH:
+        if outline.roughness < _SMOOTH and not leaders[0].tolerance:
             self._tilt(min(leaders, key=attrgetter("residuals.cost")), outline, loss)
 
     def _tilt(self, alignment: Alignment, outline: Outline, loss: Loss) -> None:

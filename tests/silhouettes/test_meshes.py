@@ -155,3 +155,12 @@ def test_an_estimators_wild_poses_find_nothing(studio, library, wild):
             return np.array(wild, float)
 
     assert recog.Recognizer(library, [Wild()], min_score=0).find(studio.shoot("chair")[0], CAMERA) == []
+
+
+def test_among_many_models_more_views_are_tried_before_fragments(studio, library, monkeypatch):
+    monkeypatch.setattr("recog.silhouettes.schedule._MANY_MODELS", 2)
+    mask, _ = studio.shoot("teapot")
+    mask[:, :165] = False
+    result = recog.Recognizer(library, explain=True).result(mask)
+    assert [step.split("'")[1] for step in result.steps[:4]] == ["whole", "whole", "whole", "parts"]
+    assert [found.model for found in result.detections] == ["teapot"]
