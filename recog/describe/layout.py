@@ -35,8 +35,12 @@ def view_moments(model: Model) -> Array:
 
 def mesh_of(model: Model) -> Mesh:
     """The stored mesh, in the model's own coordinates: simplified, or for posed views their visual hull."""
-    *centre, radius = model.arrays["ball"][0]
-    return Mesh(model.name, model.arrays["vertices"].astype(float) * radius + centre, model.arrays["faces"])
+    return _stored_mesh(model, "")
+
+
+def surface_mesh(model: Model) -> Mesh:
+    """As `mesh_of`, with the inner shape that photographs show. The model's `colours` are those of these faces."""
+    return _stored_mesh(model, _surface_prefix(model))
 
 
 def is_mesh(model: Model) -> bool:
@@ -46,7 +50,7 @@ def is_mesh(model: Model) -> bool:
 
 def surface_of(model: Model) -> Surface:
     """What photographs are compared with."""
-    arrays, prefix = model.arrays, "surface_" if "surface_faces" in model.arrays else ""
+    arrays, prefix = model.arrays, _surface_prefix(model)
     return Surface.of(arrays[f"{prefix}vertices"], arrays[f"{prefix}faces"], arrays.get("colours"))
 
 
@@ -54,3 +58,12 @@ def to_unit_ball(model: Model, points: ArrayLike) -> Array:
     """A model's own coordinates (n, 3) as the model coordinates of candidates."""
     *centre, radius = model.arrays["ball"][0]
     return np.asarray((np.asarray(points, float) - centre) / radius)
+
+
+def _stored_mesh(model: Model, prefix: str) -> Mesh:
+    arrays, (*centre, radius) = model.arrays, model.arrays["ball"][0]
+    return Mesh(model.name, arrays[f"{prefix}vertices"].astype(float) * radius + centre, arrays[f"{prefix}faces"])
+
+
+def _surface_prefix(model: Model) -> str:
+    return "surface_" if "surface_faces" in model.arrays else ""

@@ -1,16 +1,21 @@
 """What an overlay adds beside outlines: points, boxes, axes, labels and the legend."""
 
 from collections.abc import Sequence
+from typing import Literal, TypeAlias
 
 import attrs
+import cv2
 import numpy as np
 
 from recog.arrays import Array
 from recog.evaluation.pairing import box_of
 from recog.geometry.camera import Camera
-from recog.report.pen import FAINT, GROUND, INK, MATCHED, MISSING, PANEL, STRAY, Pen, hatching
+from recog.report.pen import EDGE, FAINT, GROUND, INK, MATCHED, MISSING, PANEL, STRAY, Pen, hatching
 from recog.report.window import Window
 from recog.results import Detection, Result
+from recog.scene import Scene
+
+Key: TypeAlias = Literal["areas", "points", "edges", "edges and masks"]  # what a legend explains
 
 _TEXT = 14
 _LEAST_AXES = 80  # picture pixels of an object that has room for them
@@ -23,6 +28,18 @@ _LEGEND_ROW, _LEGEND_WIDTH = 32, 640  # in the pen's units
 def extent(detection: Detection) -> Array:
     """The low and high corners (2, 2) of a detection in the scene, or none (0, 2)."""
     return np.reshape(box_of(detection) or (), (-1, 2)).cumsum(0)
+
+
+def given(pen: Pen, window: Window, scene: Scene) -> None:
+    """The outlines of the masks and boxes that came with a photograph."""
+    paths: list[Array] = []
+    for region in scene.regions:
+        paths += cv2.findContours(
+            region.mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(region.x, region.y)
+        )[0]
+    square = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    paths += [square * (box.width, box.height) + (box.x - 0.5, box.y - 0.5) for box in scene.boxes]
+    pen.lines([window.place(path) for path in paths], MISSING, closed=True)
 
 
 def points(pen: Pen, window: Window, scene_points: Array | None, shown: Sequence[Detection]) -> None:
@@ -113,7 +130,7 @@ def labels(pen: Pen, window: Window, shown: Sequence[Detection], is_miss: bool) 
         pen.text(score, end, top + tall / 2, size, FAINT if is_miss else PANEL)
 
 
-def with_legend(picture: Pen, closed_in: Window | None, result: Result, as_points: bool) -> Array:
+def with_legend(picture: Pen, closed_in: Window | None, result: Result, key: Key) -> Array:
     """The picture, centred above a strip with the legend and a word on the result."""
     unit, (height, width, _) = picture.unit, picture.pixels.shape
     row, full = round(_LEGEND_ROW * unit), max(width, _LEGEND_WIDTH)
@@ -127,7 +144,7 @@ def with_legend(picture: Pen, closed_in: Window | None, result: Result, as_point
         words = pen.shortened(said, 13, full - 24 * unit, 500)
         pen.text(words, 12 * unit, height + 0.6 * row, 13, INK, 500)
     middle = len(pen.pixels) - row / 2
-    end = legend(pen, 12 * unit, middle, as_points)
+    end = legend(pen, 12 * unit, middle, key)
     where = result.scene
     if closed_in:
         where += f"  from ({closed_in.x:.0f}, {closed_in.y:.0f}), {closed_in.width:.0f} px wide"
@@ -136,12 +153,15 @@ def with_legend(picture: Pen, closed_in: Window | None, result: Result, as_point
     return pen.pixels
 
 
-def legend(pen: Pen, x: float, middle: float, as_points: bool = False) -> float:
+def legend(pen: Pen, x: float, middle: float, key: Key = "areas") -> float:
     """Draws the key to the colours from `x`, and returns where it ends."""
     side = round(13 * pen.unit)
-    for word, colour in ("matched", MATCHED), ("missing", MISSING), ("stray", STRAY):
+    lines = {"edges": [("model", EDGE)], "edges and masks": [("model", EDGE), ("mask or box", MISSING)]}
+    for word, colour in lines.get(key, [("matched", MATCHED), ("missing", MISSING), ("stray", STRAY)]):
         centre = [np.array([x + side / 2, middle])]
-        if not as_points:
+        if key in lines:
+            pen.panel(x, middle - pen.unit, side, 2 * pen.unit, colour)
+        elif key == "areas":
             swatch = pen.pixels[round(middle - side / 2) :, round(x) :][:side, :side]
             swatch[hatching(swatch.shape, pen.unit) | (colour != MISSING)] = colour
         elif colour == STRAY:

@@ -10,16 +10,15 @@ from recog.arrays import Array
 from recog.geometry.camera import Camera
 from recog.geometry.raster import fill
 from recog.library import Library
+from recog.models import Model
+from recog.render.posed import PosedMesh
 from recog.report.pen import INK, MATCHED, MISSING, STRAY, Pen, hatching
 from recog.report.window import Window
 from recog.results import Detection
-from recog.scene import Scene
 from recog.silhouettes import mesh_of
 
 _OUTLINE_DETAIL = 2  # outlines are traced this much finer than the picture
-_ON_PHOTOGRAPH, _FOR_MISS = 0.55, 0.6  # opacities
-# A photograph goes darker and nearly grey, or blue would vanish on a sky and turn green on a yellow part.
-_MUTED = 0.15 * np.eye(3) + 0.35 * np.array([0.3, 0.59, 0.11])
+_FOR_MISS = 0.6  # opacity
 _DASH, _DASH_GAP = 16, 10  # in traced points, for the closest miss
 _IN_SCENE, _IN_MODEL = 1, 2
 
@@ -34,22 +33,28 @@ class Projection:
     def fill(self, window: Window) -> tuple[Array, int, int]:
         """The silhouette within its own box in a window's picture, and that box's corner."""
         places = window.place(self.pixels)
-        low = np.clip(np.floor(places.min(0)) - 1, 0, np.subtract(window.size, 1)).astype(int)
-        high = np.clip(np.ceil(places.max(0)) + 2, low + 1, window.size).astype(int)
+        low, high = bounds(places, window.size)
         return fill(np.ascontiguousarray(places - low), self.wings, *(high - low).tolist()), low[0], low[1]
+
+
+def bounds(places: Array, size: tuple[int, int]) -> tuple[Array, Array]:
+    """The low and high corners of a box about some places (n, 2), cut to a picture's size but never empty."""
+    low = np.clip(np.floor(places.min(0)) - 1, 0, np.subtract(size, 1)).astype(int)
+    return low, np.clip(np.ceil(places.max(0)) + 2, low + 1, size).astype(int)
+
+
+def mesh_model(library: Library | None, detection: Detection) -> Model | None:
+    """The detection's model, if the library holds a mesh or a visual hull of it."""
+    name = detection.model
+    return library[name] if library and name in library and library[name].representation == "silhouettes" else None
 
 
 def projection_of(library: Library | None, detection: Detection, camera: Camera | None) -> Projection | None:
     """None where there is no mesh, or the pose does not place it in the picture."""
-    pose, name = detection.pose, detection.model
-    if not (library and pose and name in library and library[name].representation == "silhouettes"):
+    model, pose = mesh_model(library, detection), detection.pose
+    if not (model and pose and (posed := PosedMesh.of(mesh_of(model), pose, camera))):
         return None
-    mesh, wings = mesh_of(library[name]), library[name].arrays["adjacency"]
-    in_front = pose.translation is not None and (mesh.vertices @ pose.rotation[2]).min() > -pose.translation[2]
-    if not (camera and in_front if pose.scale is None else pose.origin is not None):
-        return None
-    pixels = pose.project(mesh.vertices, camera)
-    return Projection(pixels, wings) if np.isfinite(pixels).all() else None
+    return Projection(posed.pixels, model.arrays["adjacency"])
 
 
 def evidence(mask: Array, solids: Sequence[Projection], window: Window) -> Array:
@@ -66,10 +71,8 @@ def evidence(mask: Array, solids: Sequence[Projection], window: Window) -> Array
     return cv2.resize(kinds, window.size, interpolation=cv2.INTER_NEAREST_EXACT)
 
 
-def paint_evidence(pen: Pen, kinds: Array, scene: Scene, is_miss: bool, judged: bool) -> None:
+def paint_evidence(pen: Pen, kinds: Array, is_miss: bool, judged: bool) -> None:
     """Colours the evidence. Where a model has no outline to judge it by, unmatched evidence is plain, not stray."""
-    if scene.photograph is not None:
-        cv2.transform(pen.pixels, _MUTED, pen.pixels)
     left, top, width, height = cv2.boundingRect(kinds)
     if not width:
         return
@@ -77,7 +80,7 @@ def paint_evidence(pen: Pen, kinds: Array, scene: Scene, is_miss: bool, judged: 
     kinds[(kinds == _IN_MODEL) & ~hatching(kinds.shape, pen.unit)] = 0
     palette = np.zeros((256, 1, 3), np.uint8)
     palette[[_IN_SCENE, _IN_MODEL, _IN_SCENE | _IN_MODEL], 0] = STRAY if judged else INK, MISSING, MATCHED
-    opacity = _ON_PHOTOGRAPH if scene.photograph is not None else _FOR_MISS if is_miss else 1
+    opacity = _FOR_MISS if is_miss else 1
     blended = cv2.addWeighted(cv2.applyColorMap(kinds, palette), opacity, pixels, 1 - opacity, 0)
     cv2.copyTo(blended, kinds, pixels)
 

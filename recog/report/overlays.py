@@ -14,13 +14,14 @@ from recog.geometry.camera import Camera
 from recog.io import SceneLike, as_scene
 from recog.io.files import Blame
 from recog.library import Library
-from recog.pictures import full_frame, segment
+from recog.pictures import full_frame
 from recog.report import marks
+from recog.report.edges import draw_edges
 from recog.report.outlines import draw_outlines, evidence, paint_evidence, projection_of
 from recog.report.pen import GROUND, Pen
 from recog.report.window import Window
 from recog.results import Detection, Result
-from recog.scene import Region, Scene
+from recog.scene import Scene
 
 # The longest picture whose lines are one pixel wide. A thumbnail of one object is shown small, so it gets bolder ones.
 _FINE_SIDE, _BOLD_SIDE = 960, 290
@@ -51,30 +52,30 @@ def overlay(
     shown, is_miss = _shown(result), bool(result.rejected) and not result.detections
     projections = {each: projection_of(library, each, seen.camera) for each in shown}
     solids = [projection for projection in projections.values() if projection]
-    regions = seen.regions or (
-        segment(seen.photograph) if seen.photograph is not None and solids and not seen.masked else ()
-    )
-    frame, window = _frame(seen), window_onto(seen, regions, result, size, thumbnail)
+    frame, window = _frame(seen), window_onto(seen, result, size, thumbnail)
 
     unit = max(window.size) / (_BOLD_SIDE if thumbnail and len(shown) < 2 else _FINE_SIDE)
     pen = Pen(_background(seen, window), max(1, unit))
-    if frame and regions:
-        boxed = [each for each in shown if not projections[each]]
-        paint_evidence(pen, evidence(full_frame(regions, frame), solids, window), seen, is_miss, judged=not boxed)
-    draw_outlines(pen, solids, window, dashed=is_miss)
+    if seen.photograph is not None:
+        marks.given(pen, window, seen)
+        draw_edges(pen.pixels, library, shown, seen.camera, window=window, width=pen.unit, dashed=is_miss)
+    else:
+        if frame and seen.regions:
+            kinds = evidence(full_frame(seen.regions, frame), solids, window)
+            paint_evidence(pen, kinds, is_miss, judged=all(projections.values()))
+        draw_outlines(pen, solids, window, dashed=is_miss)
     marks.points(pen, window, seen.points, shown)
     for detection in shown:
         if not projections[detection]:
             marks.corners(pen, window, detection)
-        if not is_miss:
-            marks.axes(pen, window, detection, seen.camera)
     if len(shown) > (1 if thumbnail else 0):
         marks.labels(pen, window, shown, is_miss)
+    for detection in result.detections:
+        marks.axes(pen, window, detection, seen.camera)
     if thumbnail:
         return Image.fromarray(pen.pixels)
     is_whole = frame is None or (window.width, window.height) == frame
-    as_points = seen.points is not None or any(each.points for each in shown)
-    return Image.fromarray(marks.with_legend(pen, None if is_whole else window, result, as_points))
+    return Image.fromarray(marks.with_legend(pen, None if is_whole else window, result, _key(seen, shown)))
 
 
 def save_overlay(
@@ -94,14 +95,20 @@ def _shown(result: Result) -> Sequence[Detection]:
     return result.detections or [trial.detection for trial in result.rejected[:1]]
 
 
+def _key(scene: Scene, shown: Sequence[Detection]) -> marks.Key:
+    if scene.points is not None or any(each.points for each in shown):
+        return "points"
+    return "areas" if scene.photograph is None else "edges and masks" if scene.regions or scene.boxes else "edges"
+
+
 def _frame(scene: Scene) -> tuple[int, int] | None:
     return scene.size if scene.photograph is None else (scene.photograph.shape[1], scene.photograph.shape[0])
 
 
-def window_onto(scene: Scene, regions: Sequence[Region], result: Result, side: int | None, close: bool) -> Window:
+def window_onto(scene: Scene, result: Result, side: int | None, close: bool) -> Window:
     """A window that holds everything worth seeing."""
     parts = [np.empty((0, 2)) if scene.points is None else scene.points, *map(marks.extent, _shown(result))]
-    parts += [np.array([(r.x, r.y), (r.x + r.mask.shape[1], r.y + r.mask.shape[0])]) for r in regions]
+    parts += [np.array([(r.x, r.y), (r.x + r.mask.shape[1], r.y + r.mask.shape[0])]) for r in scene.regions]
     sizes = [max(each.box[2:]) for each in result.detections if each.box and max(each.box[2:]) > 0]
     return Window.onto(_frame(scene), np.concatenate(parts), np.median(sizes or [np.inf]), side, close)
 

@@ -16,6 +16,7 @@ Colour: TypeAlias = tuple[int, int, int]
 MATCHED: Colour = (58, 150, 221)
 MISSING: Colour = (240, 160, 32)
 STRAY: Colour = (196, 202, 211)
+EDGE: Colour = (70, 255, 200)  # of a model on a photograph, where few things have this colour
 GROUND: Colour = (17, 24, 35)
 PANEL: Colour = (31, 41, 55)
 INK: Colour = (245, 247, 250)
@@ -51,6 +52,12 @@ class Pen:
 
     def panel(self, left: float, top: float, width: float, height: float, colour: Colour) -> None:
         cv2.rectangle(self.pixels, (round(left), round(top), round(width), round(height)), colour, cv2.FILLED)
+
+    def blend(self, cover: Array, colours: Array | Colour) -> None:
+        """Lays one colour, or a picture, over the pixels. `cover` (h, w) is its opacity, from 0 to 255."""
+        touched = cover > 0
+        under, over = self.pixels[touched], np.broadcast_to(np.asarray(colours, float), self.pixels.shape)[touched]
+        self.pixels[touched] = np.rint(under + (over - under) * (cover[touched, None] / 255))
 
     def text(self, words: str, x: float, middle: float, size: float, colour: Colour, weight: int = 400) -> float:
         """Writes from `x`, centred on the height `middle`. Returns where the words end."""

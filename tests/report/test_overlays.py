@@ -1,11 +1,15 @@
 import attrs
+import cv2
 import numpy as np
 import pytest
+import trimesh
 from PIL import Image
 
-from recog import Camera, Detection, InputError, Result, Scene, Trial
-from recog.report import overlay, save_overlay
+from recog import Camera, Detection, InputError, Library, Mesh, Pose, Result, Scene, Trial
+from recog.geometry import view_rotation
+from recog.report import draw_edges, overlay, save_overlay
 from recog.report.pen import INK, MATCHED, MISSING, STRAY
+from recog.scene import Box, Region
 from recog.synth import Conditions, bracket, synthesize
 
 
@@ -70,12 +74,70 @@ def test_points_are_told_apart():
         assert np.abs(pixels[y - 5 : y + 6, x - 5 : x + 6] - colour).max(2).min() < 30
 
 
-def test_a_photograph_shows_through(library):
+def test_a_photograph_is_changed_only_along_edges_and_by_the_marks(library):
     taken = sample()
-    photograph = np.where(taken.data, 40, 220).astype(np.uint8)
-    pixels = np.asarray(overlay(library, Scene(photograph=photograph), taken.truth))[:480]
-    assert np.median(pixels[~taken.data], axis=0) == pytest.approx(0.5 * 220, abs=1)
-    assert np.median(pixels[taken.data], axis=0) == pytest.approx(0.55 * np.array(MATCHED) + 0.45 * 0.5 * 40, abs=1)
+    photograph = np.where(taken.data[..., None], (150, 40, 40), (220, 200, 90)).astype(np.uint8)
+    plain, masked = (
+        np.asarray(overlay(library, scene, taken.truth))[:480]
+        for scene in (Scene(photograph=photograph), attrs.evolve(taken.scene, photograph=photograph, masked=True))
+    )
+    for pixels in plain, masked:
+        same = (pixels == photograph).all(2)
+        assert same[~taken.data].mean() > 0.97
+        assert same[taken.data].mean() > 0.6
+    outline = taken.data & ~cv2.erode(taken.data.view(np.uint8), None).view(bool)
+    assert cv2.dilate(is_edge(plain).view(np.uint8), None)[outline].mean() > 0.95
+
+
+def test_masks_and_boxes_are_outlined_on_their_photograph(library):
+    photograph = np.zeros((480, 640, 3), np.uint8)
+    region, box = Region(np.ones((200, 200), bool), 100, 100), Box(400, 100, 100, 200)
+    scene = Scene(photograph=photograph, regions=(region,), boxes=(box,), masked=True)
+    row = np.asarray(overlay(library, scene, []))[200]
+    assert set((np.flatnonzero(row[:, 0] > 80) + 2) // 4 * 4) == {100, 300, 400, 500}
+
+
+def is_edge(pixels):
+    return pixels[..., 1].astype(int) - pixels[..., 0] > 50
+
+
+@pytest.fixture(scope="module")
+def blocks():
+    """A cube of side 2, and the same with a smaller one well in front of it."""
+    cube = trimesh.creation.box((2, 2, 2))
+    both = cube + trimesh.creation.box((1, 1, 1)).apply_translation((0, 0, -3))
+    return Library.build([Mesh(name, each.vertices, each.faces) for name, each in (("cube", cube), ("both", both))])
+
+
+def edges_of(blocks, *detections, camera=None):
+    picture = np.zeros((200, 200, 3), np.uint8)
+    draw_edges(picture, blocks, detections, camera)
+    return cv2.dilate(is_edge(picture).view(np.uint8), None).view(bool)
+
+
+def test_the_creases_in_front_are_drawn_and_no_others(blocks):
+    pose = Pose(view_rotation(20, 30), scale=45, origin=(100, 100))
+    edges = edges_of(blocks, Detection("cube", pose=pose))
+    seen, hidden, faces = [(0, 1, 1), (1, 0, 1), (1, 1, 0)], [(0, -1, -1), (-1, 0, -1), (-1, -1, 0)], np.eye(3)
+    for points, is_drawn in (seen, True), (hidden, False), (faces, False):
+        assert [edges[y, x] for x, y in pose.project(points).round().astype(int)] == [is_drawn] * 3
+
+
+def test_a_step_between_parallel_faces_is_drawn(blocks):
+    row = edges_of(blocks, Detection("both", pose=Pose(np.eye(3), scale=80, origin=(100, 100))))[100]
+    assert set((np.flatnonzero(row) + 5) // 10 * 10) == {20, 60, 140, 180}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_nearer_detection_hides_a_farther_one_whatever_their_order(blocks, order):
+    near, far = (Detection("cube", pose=Pose(np.eye(3), place)) for place in ((0, 0, 11), (1, 0, 21)))
+    row = edges_of(blocks, *(near, far)[::order], camera=Camera(600, 600, 100, 100))[100]
+    assert set((np.flatnonzero(row) + 5) // 10 * 10) == {40, 160}
+
+
+def test_from_afar_the_better_detection_hides_the_other(blocks):
+    first, second = (Detection("cube", pose=Pose(np.eye(3), scale=40, origin=(x, 100))) for x in (80, 120))
+    assert set((np.flatnonzero(edges_of(blocks, first, second)[100]) + 5) // 10 * 10) == {40, 120, 160}
 
 
 def test_what_cannot_be_projected_is_drawn_by_its_box(library):
