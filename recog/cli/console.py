@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from time import monotonic
+from threading import Lock, Timer
 from typing import Any
 
 _BAR_DELAY_SECONDS = 0.5  # shorter work shows no bar, and does not pay for importing one
@@ -60,26 +60,43 @@ def announce_compiling() -> None:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives `advance(done, total)`. A bar appears on a terminal, once the work has lasted a moment."""
-    show_at = monotonic() + _BAR_DELAY_SECONDS if sys.stderr.isatty() else float("inf")
+    """Gives `advance(done, total)`. On a terminal, a bar appears after a moment, and moves even while nothing ends."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
     bar: Any = None
+    state: dict[str, int | None] = {"total": None}
+    lock = Lock()
+
+    def show() -> None:
+        nonlocal bar
+        made = _bar()
+        with lock:
+            made.add_task(label, **state)
+            bar = shown.enter_context(made)
 
     def advance(done: int, total: int) -> None:
-        nonlocal bar
-        if bar is None and monotonic() > show_at:
-            bar = shown.enter_context(_bar())
-            bar.add_task(label, completed=done, total=total)
-        if bar is not None:
-            bar.update(0, completed=done, total=total)
+        with lock:
+            state.update(completed=done, total=total)
+            if bar is not None:
+                bar.update(0, **state)
 
+    timer = Timer(_BAR_DELAY_SECONDS, show)
     with ExitStack() as shown:
-        yield advance
+        timer.start()
+        try:
+            yield advance
+        finally:
+            timer.cancel()
+            timer.join()
 
 
 def _bar() -> Any:
+    from rich import progress as parts
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    counts = parts.TaskProgressColumn("{task.completed:,}/{task.total:,}")  # blank until the total is known
+    times = parts.TimeElapsedColumn(), parts.TimeRemainingColumn()
+    columns = parts.SpinnerColumn("line"), "{task.description}", parts.BarColumn(), counts, *times
     console = Console(stderr=True, soft_wrap=True)
-    return Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty())
+    return parts.Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty())

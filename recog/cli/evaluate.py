@@ -58,16 +58,17 @@ def evaluate(
     """Measure results against the truth."""
     from recog import evaluation, io
 
-    judged = evaluation.evaluate(
-        truth,
-        results,
-        recog.Library.open(library) if library else None,
-        camera=io.read_camera(camera) if camera else None,
-        models_info=models_info,
-        targets=targets,
-        min_score=min_score,
-        max_angle=max_angle,
-    )
+    with progress("Measuring"):
+        judged = evaluation.evaluate(
+            truth,
+            results,
+            recog.Library.open(library) if library else None,
+            camera=io.read_camera(camera) if camera else None,
+            models_info=models_info,
+            targets=targets,
+            min_score=min_score,
+            max_angle=max_angle,
+        )
     for note in judged.notes:
         say(f"recog: {note}")
     if as_json:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from recog.cli.console import progress
+
 app = typer.Typer(rich_markup_mode=None)
 
 
@@ -44,13 +46,15 @@ def check(
     """Run the conformance checks on a plugin. The exit status is 1 if any fails."""
     from recog.testing import CheckFailed, checks_for
 
-    checks, failures = checks_for(name), 0
-    for each in checks:
-        try:
-            each()
-            print(f"pass  {each}", flush=True)
-        except CheckFailed as failure:
-            failures += 1
-            print(f"FAIL  {each}: {failure}", flush=True)
+    with progress("Checking") as advance:
+        checks, failures = checks_for(name), 0
+        for done, each in enumerate(checks):
+            advance(done, len(checks))
+            try:
+                each()
+                print(f"pass  {each}", flush=True)
+            except CheckFailed as failure:
+                failures += 1
+                print(f"FAIL  {each}: {failure}", flush=True)
     print(f"{len(checks) - failures} of {len(checks)} checks passed")
     raise typer.Exit(1 if failures else 0)

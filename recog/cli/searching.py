@@ -135,6 +135,7 @@ def search(
         resumed, stale = tally.scenes, file.stale if file else []
         if stale:
             say(f"recog: searching {counted(len(stale), 'changed scene')} again, such as {stale[0][1].name}")
+        advance(resumed, total)
         numbered = chain(stale, enumerate(entries, resumed + len(stale)))
         outcomes = run(job, numbered, total - resumed, jobs=jobs, client=client, first_task=announce_compiling)
         try:

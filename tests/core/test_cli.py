@@ -125,18 +125,29 @@ def test_an_overlay_gets_the_closest_miss_and_the_lines_do_not(folder, cli, monk
     assert with_overlay | {"seconds": 0} == without | {"seconds": 0}
 
 
-def test_a_terminal_gets_a_table_and_a_progress_bar(folder, start, environment):
+def on_a_terminal(start, environment, *arguments):
     ours, theirs = pty.openpty()
-    settings = {"stdout": theirs, "stderr": theirs, "env": environment | {"TERM": "xterm"}}
-    search = start(*FIND, "--estimator", "still:pause=0.03", "--jobs", 1, **settings)
+    command = start(*arguments, stdout=theirs, stderr=theirs, env=environment | {"TERM": "xterm"})
     os.close(theirs)
     shown = b""
     with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError, match="Input/output"):  # noqa: PT012
         while True:
             shown += terminal.read(4096)
-    assert search.wait() == 0
+    assert command.wait() == 0
+    return shown.decode()
+
+
+def test_a_terminal_gets_a_table_and_a_progress_bar(folder, start, environment):
+    shown = on_a_terminal(start, environment, *FIND, "--estimator", "still:pause=0.03", "--jobs", 1)
     for expected in ("model  score", "scenes/29.csv  cow     1.00", "Finding", "30 scenes in"):
-        assert expected in shown.decode()
+        assert expected in shown
+
+
+def test_the_bar_shows_while_the_only_scene_is_searched_and_only_on_a_terminal(folder, start, environment):
+    slow = "find", "toy.recog", "scenes/00.csv", "--estimator", "still:pause=1.5"
+    shown = on_a_terminal(start, environment, *slow)
+    assert shown.index("Finding") < shown.index("0/1") < shown.index("scenes/00.csv")
+    assert "Finding" not in "".join(start(*slow).communicate())
 
 
 def test_a_closed_pipe_ends_the_search_quietly(folder, start):
