@@ -86,7 +86,8 @@ def test_the_manual_has_every_public_name(module):
 
 def test_the_demo_gets_everything_right(demo):
     folder, printed = demo
-    assert "13 of 13 correct" in printed
+    assert "19 of 19 correct" in printed
+    assert printed.splitlines()[1].startswith("photograph.png")
     assert (len(list(folder.glob("models/*.stl"))), len(list(folder.glob("scenes/*.png")))) == (6, 13)
     assert Image.open(folder / "demo.png").width > 1000
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from recog.evaluation import Evaluation
     from recog.synth import Sample
 
-_SEED = 0
+_SEED, _PHOTOGRAPH_SEED = 0, 12
 _PICTURED = (0, 7, 2, 9, 4, 11, 12)  # each model once, whole and partly hidden in turn, and the stranger
 
 
@@ -23,15 +23,18 @@ def demo(
 ) -> None:
     """Build, recognise and draw, from nothing.
 
-    Generates six objects and views of them. Running it again replaces the files that it wrote before, and no others.
+    Generates six objects, a cluttered photograph of them, and masks. Running it again replaces the files that it wrote
+    before, and no others.
     """
     import attrs
     import trimesh
+    from PIL import Image
 
     from recog.evaluation import evaluate
     from recog.io import result_line
     from recog.report.poster import poster
     from recog.synth import demo_meshes, write_samples
+    from recog.synth.bench import bench
     from recog.synth.folders import regenerated
 
     meshes = demo_meshes()
@@ -42,21 +45,25 @@ def demo(
         with progress("Building") as advance:
             library = recog.Library.build(folder / "models", progress=advance)
         library.save(folder / "demo.recog")
-        samples = _samples(meshes)
-        write_samples(samples, folder)
+        with progress("Drawing"):
+            samples = [bench(meshes, "photograph.png", _PHOTOGRAPH_SEED), *_samples(meshes)]
+            Image.fromarray(samples[0].data).save(folder / samples[0].truth.scene)
+            write_samples(samples[1:], folder)
 
         # Knowing that the camera is above tells a mirror-symmetric object's pose from its twin, seen from below.
-        recognizer = recog.Recognizer(library, explain=True, elevation=(0, 90))
-        results = [
-            attrs.evolve(recognizer.result(folder / sample.truth.scene), scene=str(output / sample.truth.scene))
-            for sample in samples
-        ]
-        brief = (attrs.evolve(result, rejected=result.rejected[:1], steps=(), seconds=None) for result in results)
-        (folder / "results.jsonl").write_text("".join(f"{result_line(each)}\n" for each in brief), "utf-8")
-        poster(library, [(samples[n].scene, results[n]) for n in _PICTURED]).save(folder / "demo.png")
+        recognizer, results = recog.Recognizer(library, explain=True, elevation=(0, 90)), list[recog.Result]()
+        with progress("Finding") as advance:
+            for name in (sample.truth.scene for sample in samples):
+                advance(len(results), len(samples))
+                results.append(attrs.evolve(recognizer.result(folder / name), scene=str(output / name)))
+        for name, part in ("photograph", results[:1]), ("results", results[1:]):
+            brief = (attrs.evolve(result, rejected=result.rejected[:1], steps=(), seconds=None) for result in part)
+            (folder / f"{name}.jsonl").write_text("".join(f"{result_line(each)}\n" for each in brief), "utf-8")
+        photograph, *masks = ((sample.scene, result) for sample, result in zip(samples, results, strict=True))
+        poster(library, photograph, [masks[n] for n in _PICTURED]).save(folder / "demo.png")
 
     _print_table(evaluate([sample.truth for sample in samples], results, library), samples)
-    print(printable(f"See {output / 'demo.png'}. The models, scenes, library and results are beside it."))
+    print(printable(f"See {output / 'demo.png'}. The models, pictures, library and results are beside it."))
 
 
 def _samples(meshes: "list[recog.Mesh]") -> "list[Sample]":
