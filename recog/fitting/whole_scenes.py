@@ -28,7 +28,7 @@ from recog.synth.solids import ring, turned
 _SIZE, _CLOSE_SIZE = (480, 360), (220, 220)
 _CELLS = np.array([(110, 100), (240, 90), (370, 100), (160, 260), (320, 260)])  # an object lies about each
 _RADII = (26, 100)  # of an object, in pixels
-_CLOSE, _UNKNOWN, _ELONGATED, _HIDDEN, _GREY = 0.3, 0.3, 0.15, 0.35, 0.12  # chances
+_CLOSE, _UNKNOWN, _ELONGATED, _HIDDEN, _GREY = 0.3, 0.3, 0.15, 0.35, 0.2  # chances
 _LEAST_PIXELS = 100
 
 
@@ -49,13 +49,12 @@ class Picture(NamedTuple):
 
 
 def related_objects(count: int, rng: Generator) -> tuple[list[Mesh], list[Mesh]]:
-    """Known objects, of which some are variants of others; and unknown ones, of which some are variants too."""
+    """Known objects, of which some are variants of others; and unknown ones, of which one is a variant too."""
     known: list[Mesh] = []
     for k in range(count):
-        mesh = _variant(known[-1], rng) if k % 2 and rng.random() < 0.5 else _any_object(rng)
+        mesh = _variant(known[-1], rng) if k % 2 and rng.random() < 0.3 else _any_object(rng)
         known.append(attrs.evolve(mesh, name=f"known{k}"))
-    variants = [attrs.evolve(_variant(mesh, rng), name="") for mesh in known[::3]]
-    return known, [*unknown_objects(known, rng), *variants]
+    return known, [*unknown_objects(known, rng), attrs.evolve(_variant(known[0], rng), name="")]
 
 
 def pictures(known: list[Mesh], unknown: list[Mesh], count: int, rng: Generator) -> Iterator[Picture]:

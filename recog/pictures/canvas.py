@@ -38,13 +38,15 @@ class Canvas:
     shrink: float
 
     @classmethod
-    def of(cls, photograph: Array, camera: Camera | None, area: Area, most_pixels: float) -> "Canvas":
-        """The area may reach beyond the photograph."""
+    def of(
+        cls, photograph: Array, camera: Camera | None, area: Area, most_pixels: float, most_zoom: float = 1.0
+    ) -> "Canvas":
+        """The area may reach beyond the photograph. It is enlarged by at most `most_zoom`."""
         size, start = photograph.shape[1::-1], np.floor(area[:2]) - 0.5
         end = np.ceil(np.add(area[:2], area[2:])) - 0.5
         viewport, low, high = _framed(camera, start, end)
         native = viewport.resolution
-        shrink = max(math.sqrt((high - low).prod() / most_pixels) * native, 1)
+        shrink = max(math.sqrt((high - low).prod() / most_pixels) * native, 1 / most_zoom)
         resolution = native / shrink
         shape = np.maximum(np.rint((high - low) * resolution), 4).astype(int)
         sources = source_pixels(viewport, low + 0.5 / resolution, shape, resolution)[: shape[1], : shape[0]].copy()

@@ -11,6 +11,7 @@ CHROMA = 2.0  # the weight of a step in colour, against one in log brightness
 _GREY = 0.02  # of redness or blueness
 _DARK = 20.0  # grey levels added to brightness, so that noise in the dark is not taken for detail or colour
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3, _DARK], [1 / 2, -1 / 2, 0, 0], [-1 / 4, -1 / 4, 1 / 2, 0]])
+_LIGHT = ((np.arange(256) / 255) ** 2.2).astype(f32)  # of each byte, by a camera's usual gamma
 
 
 def colour_channels(rgb: Array) -> Array:
@@ -41,3 +42,9 @@ def gradient_tensor(colours: Array, y: int, x: int) -> tuple[np.float32, np.floa
 def chroma_tolerance(red: Real, blue: Real) -> Real:
     """How far shading and noise move the redness and blueness of one paint. Vivid ones move more."""
     return f32(0.035) + f32(0.3) * np.sqrt(red * red + blue * blue)
+
+
+def linear_channels(rgb: Array) -> Array:
+    """As `colour_channels`, but in proportion to light, with the picture's usual brightness as the unit."""
+    light: Array = cv2.transform(_LIGHT[rgb], _OPPONENTS[:, :3])
+    return np.asarray(light / f32(np.sqrt(light[..., 0]).mean() ** 2 + 0.01))

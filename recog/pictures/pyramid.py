@@ -1,5 +1,6 @@
 """A canvas at sizes half an octave apart, with all that a pose is measured against in one array for each."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -28,7 +29,10 @@ class Level(NamedTuple):
 class Pyramid:
     """Levels are made when they are first needed. `known` (h, w) marks the pixels that can show the object."""
 
-    def __init__(self, canvas: Canvas, known: Array, foreground: Array) -> None:
+    def __init__(
+        self, canvas: Canvas, known: Array, foreground: Array, channels: Callable[[Array], Array] = colour_channels
+    ) -> None:
+        self._channels = channels
         self.canvas, self.known, self._foreground = canvas, known, foreground
         self.is_grey = is_grey(colour_channels(canvas.rgb[::2, ::2]))
         self._levels: dict[int, Level] = {}
@@ -52,7 +56,7 @@ class Pyramid:
     def _level(self, factor: float) -> Level:
         rgb = cv2.resize(self.canvas.rgb, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
         size, resolution = rgb.shape[1::-1], self.canvas.resolution * factor
-        planes, slopes = _gradients(cv2.GaussianBlur(colour_channels(rgb), (0, 0), _BLUR), resolution)
+        planes, slopes = _gradients(cv2.GaussianBlur(self._channels(rgb), (0, 0), _BLUR), resolution)
         ridges = _ridges(planes, slopes, _local_mean(cv2.sqrt(slopes)))
         foreground = cv2.resize(self._foreground, size, interpolation=cv2.INTER_AREA)
         _complete(planes, ridges, _local_mean(ridges), self._known(size), foreground)

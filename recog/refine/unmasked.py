@@ -6,10 +6,12 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.geometry.rows import SCALE
+from recog.geometry.stable import Rest
 from recog.jit import kernel
 from recog.pictures.pyramid import Level
 from recog.refine.gauss_newton import ALONG_X, ALONG_Y, UNKNOWNS, Stiffness, step
 from recog.refine.palette import PALETTE_ROWS, Palette, own_colours, weigh_samples
+from recog.refine.resting import hold, lay
 from recog.refine.ridges import LINE_ROWS, add_ridges
 from recog.refine.shading import add_shading, fit_light, sample_interior
 from recog.render.bank import CONTOUR_LENGTH, EDGE_LENGTH, PIXEL, Bank, nearest_view, room_for, unpack
@@ -17,6 +19,7 @@ from recog.render.contours import WEIGHT
 from recog.render.views import BLUR
 
 f32 = np.float32
+ALL_POINTS = (2**30,) * 3
 _MOST_EDGES = 1.5  # inner edges count by their length, up to so many times the contour's
 
 
@@ -43,14 +46,21 @@ class Effort(NamedTuple):
 
 @kernel
 def refine(
-    bank: Bank, poses: Array, spread: float, level: Level, effort: Effort, stiffness: Stiffness, is_grey: bool
-) -> None:
-    """Moves the `poses`, each by the view nearest to it."""
+    bank: Bank,
+    poses: Array,
+    spread: float,
+    level: Level,
+    effort: Effort,
+    stiffness: Stiffness,
+    rest: Rest,
+    is_grey: bool,
+) -> Array:
+    """Moves the `poses`, each by the view nearest to it. Returns the last system of equations that a step solved."""
     points, system = room_for(bank, effort.counts), np.empty((UNKNOWNS + 1, UNKNOWNS + 1))
     contour, edges, samples = points
     lines = np.zeros((LINE_ROWS, max(contour.shape[1], edges.shape[1])), f32)
     surface, palette = np.zeros((PALETTE_ROWS, samples.shape[1]), f32), Palette(f32(0), f32(0), f32(0), f32(0), f32(0))
-    unpacked, inner = -1, 0.0
+    unpacked, inner, last = -1, 0.0, np.zeros_like(system)
     for pose in poses:
         for iteration, gap in enumerate(effort.steps):
             view = nearest_view(bank, pose, spread)
@@ -79,4 +89,12 @@ def refine(
                 system[axis, axis] += (
                     (system[ALONG_X, ALONG_X] + system[ALONG_Y, ALONG_Y]) * effort.damping * pose[SCALE] ** 2
                 )
+            if len(rest.stable):
+                hold(rest, pose, system)
+            for row in range(UNKNOWNS):
+                for column in range(UNKNOWNS):
+                    last[row, column] = system[row, column]
             step(system, pose, spread, stiffness)
+            if len(rest.stable):
+                lay(rest, pose, spread)
+    return last

@@ -44,7 +44,7 @@ class TemplateMatcher:
     def best(
         self, templates: Sequence[Templates], allowed: Sequence[Array], tiles: Tiles, likeness: Array, most: int
     ) -> Matches:
-        """`allowed` says for each model where its views may lie (tiles, views), and `likeness` is from `tiles`."""
+        """`allowed` has for each model a bit for each roll (tiles, views) to try, and `likeness` is from `tiles`."""
         scores, found = self._scores(templates, allowed, tiles, likeness)
         tile, model, slot = np.nonzero(scores)
         scores, found = scores[tile, model, slot], found[tile, model, slot]
@@ -104,9 +104,10 @@ def _match(table: Array, templates: Templates, allowed: Array, records: Array, s
     products, needed, weakest = np.empty(LANES, u16), np.empty(LANES, u16), np.zeros(_BLOCK, np.int64)
     for view in range(allowed.shape[1]):
         allowance, is_stale = templates.allowances[view], True
-        if not (allowed[0, view] or allowed[1, view] or allowed[2, view] or allowed[3, view]):
-            continue
-        for template in range(view * ROLLS, (view + 1) * ROLLS):
+        rolls = allowed[0, view] | allowed[1, view] | allowed[2, view] | allowed[3, view]
+        for template in range(view * ROLLS, (view + 1) * ROLLS if rolls else 0):
+            if not rolls >> (template - view * ROLLS) & 1:
+                continue
             for tile in range(_BLOCK if is_stale else 0):
                 least = max(scores[tile, weakest[tile]], _SHARE * records[tile]) if allowed[tile, view] else 2**16 - 1
                 score, contour = u16(least), np.uint8(min(least / (_GOOD_INSIDE + allowance), 255))

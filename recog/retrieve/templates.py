@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from recog.arrays import Array
+from recog.geometry.stable import Rest
 from recog.jit import kernel
+from recog.refine.resting import resting_scale
 from recog.render.bank import CENTRE_X, CENTRE_Y, EDGE_LENGTH, FLAT, SIZE, UNIT, Bank
 from recog.render.contours import NX, NY, WEIGHT
 from recog.retrieve.lanes import TERMS
@@ -18,9 +20,11 @@ HALF = 16  # cells from a template's centre to its side
 SIDE = 2 * HALF + 1
 TILE = 4  # a template is tried at so many cells across and down at once
 ROLLS = 24
+ANY_ROLL = np.uint32(2**ROLLS - 1)
 ORIENTATIONS = FLATNESS = 8  # the channels of a cell: an edge at each of these; then no edge at all
 _MOST_EDGES, _EDGE_SPACING = 15, 2.0  # of the inner features, so many may be edges, so many cells apart
 _LEAST_FLAT = 6  # samples: with fewer on flat ground, the flattest serve
+_SIZE_SLACK, _TILT_SLACK = 0.1, 0.22  # how far from resting a template may be: as a share of its size, and in radians
 _ALLOWANCE = 34  # is added to the sum of the inner features, and 1 for each edge, since light hides many of those
 
 
@@ -57,6 +61,34 @@ def placements(bank: Bank, views: Array, rolls: Array, centres: Array, sizes: Ar
     facts = bank.facts[views]
     gains = np.exp(2j * np.pi * rolls / ROLLS) * sizes / facts[:, SIZE]
     return gains, centres - gains * (facts[:, CENTRE_X] + 1j * facts[:, CENTRE_Y])
+
+
+@kernel
+def resting_rolls(bank: Bank, rest: Rest, centres: Array, sizes: Array, spread: float) -> Array:
+    """For tiles with these centres (n, 2) and sizes, a bit for each roll (n, views) at which a view nearly rests."""
+    rolls, n = np.zeros((len(sizes), len(bank.bases)), np.uint32), rest.plane
+    for tile in range(len(sizes)):
+        x, y = centres[tile, 0] * spread, centres[tile, 1] * spread
+        along = (n[0] * x + n[1] * y + n[2]) / np.sqrt(1 + x * x + y * y)  # the plane's normal, as the ray sees it
+        across, down = n[0] - x * (along + n[2]) / 2, n[1] - y * (along + n[2]) / 2
+        for up in rest.stable:
+            scale = resting_scale(n, up[3], centres[tile, 0], centres[tile, 1], spread)
+            for view in range(len(bank.bases) if scale > 0 else 0):
+                base, ratio = bank.bases[view], sizes[tile] / (scale * bank.facts[view, SIZE])
+                c = base[6] * up[0] + base[7] * up[1] + base[8] * up[2]
+                if abs(ratio - 1) < _SIZE_SLACK and abs(c - along) < _TILT_SLACK:
+                    a, b = (
+                        base[0] * up[0] + base[1] * up[1] + base[2] * up[2],
+                        base[3] * up[0] + base[4] * up[1] + base[5] * up[2],
+                    )
+                    straight, crossed, least = (
+                        a * across + b * down,
+                        a * down - b * across,
+                        np.cos(_TILT_SLACK) - c * along,
+                    )
+                    for roll in range(ROLLS):
+                        rolls[tile, view] |= np.uint32(_COS[roll] * straight + _SIN[roll] * crossed > least) << roll
+    return rolls
 
 
 @kernel

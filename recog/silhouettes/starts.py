@@ -82,7 +82,7 @@ def _on_photograph(scene: Scene, stages: Stages, number: int, start: Detection, 
     poses = rows.moved(row, np.vstack([np.zeros(6), moves]))
     sweep.propose(np.full(len(poses), number), start.estimator or "initial", np.tile(row, (len(poses), 1)), poses)
     sweep.verify(_NEARBY)
-    return _nearest(sweep.fits(scene.photograph.shape[1::-1]), start.pose, None)
+    return _nearest(sweep.fits(scene.photograph), start.pose, None)
 
 
 def _starts(stages: Stages, number: int, start: Detection, outline: Outline) -> list[Alignment]:

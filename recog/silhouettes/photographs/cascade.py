@@ -12,11 +12,13 @@ from numpy.random import Generator
 
 from recog.arrays import Array
 from recog.geometry import rows
+from recog.geometry.stable import FREE, Rest
 from recog.jit import kernel
 from recog.pictures.pyramid import Level, Pyramid
 from recog.proposals.places import Outlined
 from recog.refine.gauss_newton import Stiffness
-from recog.refine.unmasked import Effort, refine
+from recog.refine.resting import laid
+from recog.refine.unmasked import ALL_POINTS, Effort, refine
 from recog.render.bank import Bank, view_sizes
 from recog.score.clutter import COLUMNS, measure
 from recog.score.networks import shipped_network
@@ -24,15 +26,15 @@ from recog.score.unmasked import EXACT, REFINED, ROUGH, Measured, features
 from recog.silhouettes.stages import Stages
 from recog.silhouettes.symmetries import symmetries_of
 
-_ALL = 2**30
 _EFFORTS = {
     ROUGH: Effort(18.0, (48, 32, 48), np.array([1.2, 1, 1]), 0.4, 0.0, 0.8, 0.01),
     REFINED: Effort(22.0, (96, 96, 160), np.array([1, 1, 0.8]), 0.6, 1.2, 0.6, 0.004),
-    EXACT: Effort(42.0, (_ALL, _ALL, _ALL), np.array([1.2, 1, 0.7, 0.6, 0.5]), 0.8, 1.5, 0.4, 0.002),
+    EXACT: Effort(42.0, ALL_POINTS, np.array([1.2, 1, 0.7, 0.6, 0.5]), 0.8, 1.5, 0.4, 0.002),
 }
 _RESTARTS = 10  # about each leader
 _RESTART_SPREAD = np.array([0.17, 0.17, 0.17, 0.04, 0.06, 0.06])  # of the turn, the log scale and the shift, in sizes
 _CLOSE = 0.5  # of that, at the exact stage
+_MOST_TILT, _MOST_GROWTH = 25.0, 0.25  # degrees, and log scale: a pose that is farther from resting is dropped
 _SAME_PLACE, _SAME_SIZE = 0.63, 0.68  # how near, in sizes, and how alike the rivals for one object are
 _SAME_POSE, _SAME_SCALE = 0.2, 1.1  # and likewise poses that repeat each other
 
@@ -86,13 +88,17 @@ def _shipped_judge(stage: str, trials: Trials, _: "Cascade") -> Array:
 
 @attrs.frozen(eq=False)
 class Cascade:
-    """On one canvas. `box` is a detector's, in scene coordinates."""
+    """On one canvas. `box` is a detector's, in scene coordinates. If it `is_free`, no pose is held on a known plane."""
 
     stages: Stages
     pyramid: Pyramid
     places: Outlined
     box: Array | None = None
     judge: Judge | None = None
+    is_free: bool = False
+
+    def rest(self, model: int) -> Rest:
+        return FREE if self.is_free else self.stages.photographs.pruner.rest(model, self.pyramid.canvas.viewport)
 
     def rough(self, trials: Trials) -> Trials:
         return self._judged(ROUGH, self._moved(ROUGH, trials))
@@ -129,7 +135,7 @@ class Cascade:
                 viewer.single(model, pose, self.spread, level.grid[2]),
                 rows.moved(pose, np.r_[[[0] * 6], moves]),
             )
-            refine(bank, starts, self.spread, level, effort, self._stiffness, self.pyramid.is_grey)
+            refine(bank, starts, self.spread, level, effort, self._stiffness, self.rest(model), self.pyramid.is_grey)
             tables.append(measure(bank, starts, self.spread, level, effort.counts, self.pyramid.is_grey, self.places))
             poses.append(starts)
         trials = trials.take(np.arange(len(levels)).repeat(restarts + 1))._replace(poses=np.concatenate(poses))
@@ -137,14 +143,35 @@ class Cascade:
 
     def _moved(self, stage: str, trials: Trials) -> Trials:
         """Those that the priors allow, before and after."""
-        trials, pruner = self._allowed(trials), self.stages.photographs.pruner
+        trials, pruner = self._allowed(self._laid(trials)), self.stages.photographs.pruner
         if pruner.scale_stiffness:
             trials.poses[:, rows.SCALE] = pruner.scales(trials.models, self.pyramid.canvas.viewport)
         for bank, level, which in self._groups(stage, trials):
             poses = trials.poses[which]
-            refine(bank, poses, self.spread, level, _EFFORTS[stage], self._stiffness, self.pyramid.is_grey)
+            refine(
+                bank,
+                poses,
+                self.spread,
+                level,
+                _EFFORTS[stage],
+                self._stiffness,
+                self.rest(int(trials.models[which[0]])),
+                self.pyramid.is_grey,
+            )
             trials.poses[which] = poses
         return self._allowed(trials)
+
+    def _laid(self, trials: Trials) -> Trials:
+        """Where parts rest on a plane: those that nearly do, laid on it."""
+        if self.is_free or not self.stages.options.resting:
+            return trials
+        poses, kept = trials.poses.copy(), np.ones(len(trials.models), bool)
+        for model in np.unique(trials.models).tolist():
+            own, rest = trials.models == model, self.rest(model)
+            if len(rest.stable):
+                tilts, growths = laid(rest, moved := poses[own], self.spread)
+                poses[own], kept[own] = moved, (tilts < _MOST_TILT) & (abs(growths) < _MOST_GROWTH)
+        return trials._replace(poses=poses).take(kept)
 
     def _allowed(self, trials: Trials) -> Trials:
         pruner, allowed = (

@@ -8,10 +8,11 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.proposals.places import Places
+from recog.refine.resting import resting_scale
 from recog.render.bank import SIZE
 from recog.retrieve import tiles as tiling
 from recog.retrieve.matching import TemplateMatcher
-from recog.retrieve.templates import placements
+from recog.retrieve.templates import ANY_ROLL, placements, resting_rolls
 from recog.retrieve.tiles import Tiles
 from recog.retrieve.views import PlacedViews
 from recog.silhouettes.photographs.sweep import Sweep
@@ -19,6 +20,7 @@ from recog.silhouettes.photographs.sweep import Sweep
 _USUAL_MODELS, _GROWTH = 10, 0.4  # beyond so many models, the work grows as this power of their number
 _MOST_COLOURED = 24  # with more coloured models than this, none gets tiles of its own
 _OWN_TILES, _OWN_MATCHES = 0.45, 0.2  # a coloured model's share of a pass's tiles, and at most of its matches
+_RESTING_TILES = 2.5  # times as many, where parts rest on a plane and few templates suit each
 _MARGIN = 5.0  # a tile whose log prior is so far under the best is not tried
 _DOUBTFUL_ODDS = 0.0  # as a place, of a pose that nearly fitted
 _COLOUR_STEP = 21  # between the views whose mean colours are taken
@@ -47,6 +49,7 @@ class Scanner:
         if coloured.sum() > _MOST_COLOURED or (self._sweep.box is not None and len(models) > 1):
             coloured = np.zeros_like(coloured)
         tiles = effort.tiles * min(_USUAL_MODELS / max(len(models), 1), 1) ** (1 - _GROWTH)
+        tiles *= _RESTING_TILES if self._sweep.stages.options.resting else 1
         if not coloured.all():
             yield from self._scan(models[~coloured], None, tiles, effort.matches * (1 - coloured.mean()))
         is_free = self._sweep.box is None
@@ -68,13 +71,24 @@ class Scanner:
             return
         sizes = tiles.sizes(canvas)[:, None]
         templates = [viewer.templates(model) for model in models.tolist()]
-        allowed = [(low < sizes) & (sizes < high) for low, high in ranges]
+        allowed = [
+            ((low < sizes) & (sizes < high)) * self._rolls(model, tiles)
+            for model, (low, high) in zip(models.tolist(), ranges, strict=True)
+        ]
         matches = self._matcher.best(templates, allowed, tiles, tiling.likeness(tiles, places, canvas), math.ceil(most))
         for k in np.unique(matches.models).tolist():
             _, views, rolls, centres, sizes = (each[matches.models == k] for each in matches)
             stored, rotations = viewer.stored_views(int(models[k]))[views], banks[k].bases[views].reshape(-1, 3, 3)
             gains, shifts = placements(banks[k], views, rolls, centres, sizes)
             yield PlacedViews(np.full(len(views), models[k]), stored, rotations, gains, shifts)
+
+    def _rolls(self, model: int, tiles: Tiles) -> Array | np.uint32:
+        canvas, rest = self._sweep.canvas, self._sweep.cascade.rest(model)
+        if not len(rest.stable):
+            return ANY_ROLL
+        return resting_rolls(
+            self._viewer.bank(model), rest, tiles.centres(canvas), tiles.sizes(canvas), canvas.viewport.spread
+        )
 
     def _places(self, coloured: int | None) -> Places:
         sweep, survey = self._sweep, self._sweep.survey
@@ -97,6 +111,15 @@ class Scanner:
 
     def _size_ranges(self, models: Array) -> list[tuple[Array, Array]]:
         """For each model, the least and greatest size (views,) that the priors allow."""
-        low, high = self._sweep.stages.photographs.pruner.scale_ranges(models, self._sweep.canvas.viewport)
+        canvas = self._sweep.canvas
+        low, high = self._sweep.stages.photographs.pruner.scale_ranges(models, canvas.viewport)
+        corners = canvas.corner + canvas.extent * np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
+        for k, rest in enumerate(map(self._sweep.cascade.rest, models.tolist())):
+            if scales := [
+                resting_scale(rest.plane, height, *at, canvas.viewport.spread)
+                for height in rest.stable[:, 3]
+                for at in corners
+            ]:
+                low[k], high[k] = max(low[k], min(scales)), min(high[k], max(scales))
         sizes = (self._viewer.bank(model).facts[:, SIZE] for model in models.tolist())
         return [(each * a / _SLACK, each * b * _SLACK) for each, a, b in zip(sizes, low, high, strict=True)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import attrs
 import numpy as np
@@ -13,14 +14,17 @@ from recog.geometry.raster import fill
 from recog.pictures.canvas import Canvas
 from recog.pictures.pyramid import Pyramid
 from recog.proposals.places import Survey
+from recog.refine.resting import laid
 from recog.scene import Box
 from recog.score.unmasked import FEATURES, UNMASKED
 from recog.silhouettes.photographs.cascade import Cascade, Judge, Trials
-from recog.silhouettes.photographs.fits import PhotoFit
+from recog.silhouettes.photographs.polishing import PolishedFit, polished
 from recog.silhouettes.stages import Stages
 
 SURE = 1.0  # log odds from which an object claims its pixels
 _HOPEFUL, _POLISHES = -4.0, 8  # log odds from which a pose is worth drawing again, and its restarts then
+_RESTING_ODDS = 1.5  # the networks know no plane, which leaves a wrong pose far fewer ways to fit
+_LEAST_LEAN, _SUNK = 4.0, 0.015  # degrees from a stable pose; and how far under the plane, as a share of the distance
 _MOST_CLAIMED = 0.5  # of a silhouette: with more on other objects, it is no further one
 _BOX_SLACK = 3  # pixels by which a detector's box may be too small
 _SITES = 160  # along the longer side of a photograph: the grid on which objects compete for pixels
@@ -33,7 +37,7 @@ class Quotas:
     refined: int
     leaders: int
     exact: int
-    polished: int
+    redrawn: int
 
     def times(self, share: float) -> "Quotas":
         return Quotas(*(math.ceil(share * each) for each in attrs.astuple(self)))
@@ -87,32 +91,52 @@ class Sweep:
             trials = Trials.joined([trials, cascade.restarted(trials.best(quotas.leaders, 15.0, 4, 2, each))])
         exact = cascade.exact(trials.best(quotas.exact, 10.0, 6, 4, each))
         hopeful = exact.take(exact.log_odds > min(_HOPEFUL, exact.log_odds.max(initial=0) - 1e-9))
-        polished = cascade.exact(hopeful.best(quotas.polished, 10.0, 2, 2, each), _POLISHES)
-        self._claim(Trials.joined([exact, polished]).best(quotas.exact, 10.0, 6, 4, each))
+        again = cascade.exact(hopeful.best(quotas.redrawn, 10.0, 2, 2, each), _POLISHES)
+        exact = Trials.joined([exact, again])
+        if self.stages.options.resting:
+            exact = Trials.joined(
+                [exact._replace(log_odds=exact.log_odds + _RESTING_ODDS), self._leaning(exact, quotas)]
+            )
+        self._claim(exact.best(quotas.exact, 10.0, 6, 4, each))
         self._pending = [trials.best(quotas.refined // 4, 10.0, 8, 4, each)]
 
-    def fits(self, size: tuple[int, int]) -> list[Fit]:
-        """For a photograph of this size."""
-        models, viewport, box = self.stages.models, self.canvas.viewport, self.box
-        return [
-            PhotoFit(
-                model=models[model],
-                log_odds=log_odds,
-                evidence=UNMASKED,
-                features=(features := dict(zip(FEATURES, values, strict=True))),
-                support=Support(id(box)) if box else self._support(model, pose, size),
-                instance=box.instance if box else None,
-                estimator=estimator,
-                viewport=viewport,
-                row=pose,
-                reported=pose if self.stages.options.refine else proposed,
-                visible=min(features["own_colour"] + 0.05, 1) * (1 - features["unseen"]),
-            )
-            for trials in self._found
-            for model, estimator, proposed, pose, log_odds, values in zip(
-                trials.models.tolist(), *trials[1:4], trials.log_odds.tolist(), trials.features.tolist(), strict=True
-            )
-        ]
+    def fits(self, photograph: Array) -> list[Fit]:
+        return [self._fit(photograph, Trials(*each)) for trials in self._found for each in zip(*trials, strict=True)]
+
+    def _fit(self, photograph: Array, trial: Trials) -> Fit:
+        model, viewport, box = int(trial.models), self.canvas.viewport, self.box
+        features, is_refined = dict(zip(FEATURES, trial.features.tolist(), strict=True)), self.stages.options.refine
+        is_free = self._leans(model, trial.poses)
+        return PolishedFit(
+            model=self.stages.models[model],
+            log_odds=float(trial.log_odds),
+            evidence=UNMASKED,
+            features=features,
+            support=Support(id(box)) if box else self._support(model, trial.poses, photograph.shape[1::-1]),
+            instance=box.instance if box else None,
+            estimator=str(trial.estimators),
+            viewport=viewport,
+            row=trial.poses,
+            reported=trial.poses if is_refined else trial.proposed,
+            visible=min(features["own_colour"] + 0.05, 1) * (1 - features["unseen"]),
+            polish=partial(polished, photograph, self.stages, model, viewport, trial.poses, is_free),
+        )
+
+    def _leaning(self, resting: Trials, quotas: Quotas) -> Trials:
+        """What the best become when the plane lets go of them, if they then stand well clear of it or are well tilted."""
+        free = attrs.evolve(self.cascade, is_free=True)
+        leaders = resting.take(resting.log_odds > _HOPEFUL).best(quotas.redrawn, 10.0, 1, 1)
+        trials = free.exact(free.restarted(leaders).best(quotas.redrawn, 10.0, 1, 1))
+        return trials.take(
+            np.array([self._leans(*each) for each in zip(trials.models.tolist(), trials.poses, strict=True)], bool)
+        )
+
+    def _leans(self, model: int, pose: Array) -> bool:
+        rest = self.cascade.rest(model)
+        if not len(rest.stable):
+            return False
+        (tilt,), (growth,) = laid(rest, pose[None].copy(), self.cascade.spread)
+        return bool(growth < _SUNK and (tilt > _LEAST_LEAN or growth < -_SUNK))
 
     def _claim(self, trials: Trials) -> None:
         """Keep those that are not mostly on objects found before. The sure ones then hide what is behind them."""

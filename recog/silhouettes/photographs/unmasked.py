@@ -130,7 +130,7 @@ class UnmaskedSearch:
                 views = PlacedViews(*map(np.concatenate, zip(*placed, strict=True)))
                 yield _SweepQuery(index=None, codes=np.empty((0, 0)), sweep=sweep, moments=nothing, views=views)
             sweep.verify(quotas.times(share), models)
-        self._fits += sweep.fits(self._photograph.shape[1::-1])
+        self._fits += sweep.fits(self._photograph)
 
     def _outline_queries(self, sweep: Sweep, models: Array) -> Iterator[Query]:
         places, only = sweep.survey.likeliest, None if len(models) == len(self._stages.models) else models
