@@ -4,6 +4,7 @@ A few libraries are searched with a first guess, and the rest with the networks 
 of `proposals`.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from numpy.random import Generator
 from recog.arrays import Array
 from recog.fitting.photographs import run
 from recog.fitting.pose_errors import PoseErrors
+from recog.fitting.regression import logistic_regression
 from recog.fitting.training import trained
 from recog.fitting.whole_scenes import Picture, Shown, pictures, related_objects
 from recog.geometry import rows
@@ -31,7 +33,7 @@ from recog.silhouettes.photographs.sweep import Sweep
 from recog.silhouettes.photographs.unmasked import UnmaskedSearch
 from recog.silhouettes.stages import Stages
 
-SCENES = 800
+SCENES = 600
 _MODELS, _SCENES_A_LIBRARY = 6, 10
 _FIRST_SHARE = 0.12  # of the libraries
 _UNPAINTED, _BOXED, _NAMED = 0.45, 0.2, 0.7  # chances: of a library, of a scene, and of a known object's box
@@ -43,7 +45,8 @@ _FIRST_GUESS = {
 }
 _FIRST_BIAS = -13.0
 _RIVALS = 8  # in each list that is ranked
-_STEPS, _DECAY = 4000, 0.2
+_HIDDEN, _STEPS, _DECAY = (36,), 6000, 0.15
+_HOPELESS, _TIED, _RIGHT = -4.0, 0.7, 0.3  # for calibration: in log odds, twice, and in radii
 
 
 class Lesson(NamedTuple):
@@ -57,9 +60,18 @@ class Lesson(NamedTuple):
     repeats: int
 
 
+class Judged(NamedTuple):
+    """Poses: their features, their errors, the object that each lies on or -1, and their `Trials.extents`."""
+
+    features: Array
+    errors: Array
+    near: Array
+    extents: Array
+
+
 _LESSONS = {ROUGH: Lesson(0.26, 6, 0.08, 2), REFINED: Lesson(0.2, 6, 0.5, 2), EXACT: Lesson(0.22, 10, 1.0, 0)}
 Networks = Mapping[str, Callable[[Array], Array]]
-Examples = dict[str, list[tuple[Array, Array, Array]]]  # by stage: features, errors, and which object each pose is near
+Examples = dict[str, list[Judged]]  # by stage, for each scene
 
 
 def fit(seed: int, scenes: int) -> dict[str, tuple[Network, int]]:
@@ -72,22 +84,36 @@ def fit(seed: int, scenes: int) -> dict[str, tuple[Network, int]]:
 
 
 def networks_from(examples: list[Examples], seed: int) -> dict[str, tuple[Network, int]]:
-    networks, rng = {}, np.random.default_rng(seed)
+    networks, rng, signs = {}, np.random.default_rng(seed), np.array([direction(name) for name in FEATURES])
     for stage, lesson in _LESSONS.items():
-        batches = [batch for each in examples for batch in each[stage]]
-        table, errors, near = map(np.concatenate, zip(*batches, strict=True))
+        scenes = [scene for each in examples for scene in each[stage]]
+        table, errors, near, _ = map(np.concatenate, zip(*scenes, strict=True))
         targets = 1 / (1 + (errors / lesson.error) ** lesson.sharpness)
-        objects = np.where(
-            near < 0, -1, near + 100 * np.repeat(np.arange(len(batches)), [len(each[1]) for each in batches])
-        )
+        numbers = np.repeat(np.arange(len(scenes)), [len(scene.errors) for scene in scenes])
+        objects = np.where(near < 0, -1, near + (near.max() + 1) * numbers)
         rivals = None if stage == ROUGH else _rivals(targets, objects, rng)
         which = np.r_[: len(table), np.repeat(np.flatnonzero(targets > 0.3), lesson.repeats)]
-        signs = np.array([direction(name) for name in FEATURES])
-        network = trained(
-            FEATURES, table[which].astype(np.float32), targets[which], (36,), rng, _STEPS, _DECAY, signs, rivals
-        )
-        networks[stage] = network, len(table)
+        inputs = table[which].astype(np.float32)
+        network = trained(FEATURES, inputs, targets[which], _HIDDEN, rng, _STEPS, _DECAY, signs, rivals)
+        networks[stage] = _calibrated(network, scenes) if stage == EXACT else network, len(table)
     return networks
+
+
+def _calibrated(network: Network, scenes: list[Judged]) -> Network:
+    """Scaled so that its answer is the log odds of what a user is told: the best pose at a place, with its ties."""
+    answers, right = [], []
+    for scene in scenes:
+        log_odds, (x, y, sizes) = network(scene.features.astype(np.float32)), scene.extents.T
+        left = log_odds > _HOPELESS
+        while left.any():
+            best = np.where(left, log_odds, -np.inf).argmax()
+            own = left & (np.hypot(x - x[best], y - y[best]) <= np.maximum(sizes, sizes[best]))
+            answers.append({"answer": float(log_odds[best])})
+            right.append(bool(scene.errors[own & (log_odds > log_odds[best] - _TIED)].min() < _RIGHT))
+            left &= ~own
+    line, (first, (weights, bias)) = logistic_regression(answers, right), network.layers
+    gain = np.float32(line.features["answer"])
+    return Network(network.features, (first, (gain * weights, gain * bias + np.float32(line.bias))))
 
 
 def examples_of(seed: int, scenes: int, networks: Networks, number: int) -> Examples:
@@ -128,6 +154,7 @@ class _Teacher:
         self._stages, self._networks, self._rng = stages, networks, rng
         self._errors = [PoseErrors(stages.models[model]) for model in range(len(stages.models))]
         self._truths: list[tuple[int, Shown]] = []
+        self._judged: Examples = defaultdict(list)
         self.examples: Examples = {stage: [] for stage in _LESSONS}
 
     def search(self, scene: Scene, shown: list[Shown]) -> None:
@@ -135,6 +162,9 @@ class _Teacher:
         self._truths = [(self._stages.models.names.index(each.name), each) for each in shown]
         plain = () if scene.boxes else segment(scene.photograph)
         run(_Hinted(scene, self._stages, plain, self._judge, self._hints), self._stages, scene)
+        for stage, batches in self._judged.items():
+            self.examples[stage].append(Judged(*map(np.concatenate, zip(*batches, strict=True))))
+        self._judged.clear()
 
     def _hints(self, cascade: Cascade) -> Iterator[tuple[int, Array]]:
         for model, each in self._truths:
@@ -152,7 +182,9 @@ class _Teacher:
             ] = k
         is_hard = log_odds.argsort().argsort() > 0.97 * count
         kept = (errors < 0.5) | is_hard | (self._rng.random(count) < _LESSONS[stage].kept)
-        self.examples[stage].append((trials.features[kept].astype(np.float16), errors[kept], near[kept]))
+        self._judged[stage].append(
+            Judged(trials.features[kept].astype(np.float16), errors[kept], near[kept], trials.extents[kept])
+        )
         return log_odds
 
     def _row(self, model: int, shown: Shown, cascade: Cascade) -> Array:

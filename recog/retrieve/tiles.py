@@ -87,7 +87,8 @@ def _reach(places: Places, size: Array | float) -> tuple[Array, Array]:
     """How far from each place an object of this size may lie, and the density of its vote at the centre."""
     spreads = _SPREAD * size + abs(size - places.sizes) / 2
     off = (np.log(size / places.sizes) - _LARGER) / _SIZE_SPREAD
-    return spreads, (_SPREAD * size / spreads / (1 + off**2 / 3)) ** 2
+    odd_size = 1 + off**2 / 3
+    return spreads, (_SPREAD * size / spreads) ** 2 / np.where(off > 0, odd_size, odd_size**2)
 
 
 def _steps(canvas: Canvas, least: float, most: float) -> range:

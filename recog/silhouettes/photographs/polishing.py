@@ -25,7 +25,9 @@ from recog.silhouettes.stages import Stages
 
 _PIXELS, _ZOOM = 360 * 360, 2.0  # of the canvas at most; enlarging it places edges between the photograph's pixels
 _MARGIN = 0.08  # about the object, as a share of its longer side
-_EFFORT = Effort(0.0, ALL_POINTS, np.array([1.2, 1, 1, 0.8, 0.7, 0.7]), 1.0, 0.0, 0.0, 0.0)
+_EFFORT = Effort(0.0, ALL_POINTS, np.array([1.2, 1, 1, 0.8, 0.7, 0.7]), 1.0, 1.5, 0.0, 0.0)
+# A pose that moves farther has followed details in which the mesh and the object differ. It stays, with more variance.
+_MOST_DEGREES, _MOST_GROWTH, _DOUBT = 2.5, 0.015, 4.0
 _LEAST_SCORE = 0.2  # a fit that scores less is seldom near enough to the truth to gain
 _INDEPENDENT = 9.0  # as how many independent measurements all the lines count, since their errors go together
 
@@ -69,5 +71,11 @@ def polished(photograph: Array, stages: Stages, model: int, viewport: Viewport, 
         FREE if is_free else verifier.pruner.rest(model, canvas.viewport),
         Stiffness(1.0, verifier.pruner.scale_stiffness),
     )
+    start = poses[0].copy()
     system = refine(bank, poses, spread, pyramid[0], _EFFORT, stiffness, rest, True)[:6, :6]
-    return Polished(canvas.viewport, poses[0], _INDEPENDENT * (np.triu(system) + np.triu(system, 1).T))
+    moved = (
+        rows.degrees_between(start, poses[0]) / _MOST_DEGREES,
+        abs(poses[0, rows.SCALE] / start[rows.SCALE] - 1) / _MOST_GROWTH,
+    )
+    row, trust = (poses[0], _INDEPENDENT) if max(moved) < 1 else (start, _INDEPENDENT / _DOUBT)
+    return Polished(canvas.viewport, row, trust * (np.triu(system) + np.triu(system, 1).T))

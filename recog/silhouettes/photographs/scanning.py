@@ -18,8 +18,9 @@ from recog.retrieve.views import PlacedViews
 from recog.silhouettes.photographs.sweep import Sweep
 
 _USUAL_MODELS, _GROWTH = 10, 0.4  # beyond so many models, the work grows as this power of their number
-_MOST_COLOURED = 24  # with more coloured models than this, none gets tiles of its own
-_OWN_TILES, _OWN_MATCHES = 0.45, 0.2  # a coloured model's share of a pass's tiles, and at most of its matches
+_MOST_ALONE = 24  # models with tiles of their own; with more, none gets any
+_NARROW = 2.5  # a range of distance within this factor tells a model's size
+_OWN_TILES, _OWN_MATCHES = 0.6, 0.3  # such a model's shares of a pass
 _RESTING_TILES = 2.5  # times as many, where parts rest on a plane and few templates suit each
 _MARGIN = 5.0  # a tile whose log prior is so far under the best is not tried
 _DOUBTFUL_ODDS = 0.0  # as a place, of a pose that nearly fitted
@@ -40,33 +41,32 @@ class Scanner:
     def __init__(self, sweep: Sweep) -> None:
         self._sweep, self._viewer = sweep, sweep.stages.photographs.viewer
         self._matcher = TemplateMatcher(sweep.cascade.pyramid, sweep.survey.outlined.pieces)
-        self._tried: dict[int | None, Array] = {}  # by coloured model, or None for all others
+        self._tried: dict[int | None, Array] = {}  # by model, or None for all others
         self._best_priors: dict[int | None, float] = {}
 
     def scan(self, models: Array, effort: Pass) -> Iterator[PlacedViews]:
-        """Models with colours are sought where those are; the others, together, wherever objects seem to be."""
-        coloured = self._sweep.stages.coloured[models]
-        if coloured.sum() > _MOST_COLOURED or (self._sweep.box is not None and len(models) > 1):
-            coloured = np.zeros_like(coloured)
+        """A model that has colours, or a known size, gets tiles of its own. The others share theirs."""
+        options, is_free = self._sweep.stages.options, self._sweep.box is None
+        near, far = options.distance or (0, np.inf)
+        alone = self._sweep.stages.coloured[models] | (far < _NARROW * near or options.scale is not None)
+        if alone.sum() > _MOST_ALONE or (not is_free and len(models) > 1):
+            alone = np.zeros_like(alone)
         tiles = effort.tiles * min(_USUAL_MODELS / max(len(models), 1), 1) ** (1 - _GROWTH)
-        tiles *= _RESTING_TILES if self._sweep.stages.options.resting else 1
-        if not coloured.all():
-            yield from self._scan(models[~coloured], None, tiles, effort.matches * (1 - coloured.mean()))
-        is_free = self._sweep.box is None
-        for model in models[coloured].tolist():
-            share = min(1 / len(models), _OWN_MATCHES if is_free else 1)
-            yield from self._scan(
-                np.array([model]), model, tiles * (_OWN_TILES if is_free else 1), effort.matches * share
-            )
+        tiles *= _RESTING_TILES if options.resting else 1
+        if not alone.all():
+            yield from self._scan(models[~alone], None, tiles, effort.matches * (1 - alone.mean()))
+        own_tiles, own_matches = (_OWN_TILES, _OWN_MATCHES * tiles / effort.tiles) if is_free else (1, 1)
+        for model in models[alone].tolist():
+            yield from self._scan(np.array([model]), model, tiles * own_tiles, effort.matches * own_matches)
 
-    def _scan(self, models: Array, coloured: int | None, most_tiles: float, most: float) -> Iterator[PlacedViews]:
+    def _scan(self, models: Array, alone: int | None, most_tiles: float, most: float) -> Iterator[PlacedViews]:
         canvas, viewer, box = self._sweep.canvas, self._viewer, self._sweep.cascade.box
-        if not len((places := self._places(coloured)).odds):
+        if not len((places := self._places(alone)).odds):
             return
         banks, ranges = [viewer.bank(model) for model in models.tolist()], self._size_ranges(models)
         least, greatest = min(low.min() for low, _ in ranges), max(high.max() for _, high in ranges)
         tiles = tiling.tiles_near(places, canvas, least, greatest) if box is None else tiling.tiles_in(box, canvas)
-        tiles = self._untried(tiles, coloured, math.ceil(most_tiles))
+        tiles = self._untried(tiles, alone, math.ceil(most_tiles))
         if not len(tiles.steps):
             return
         sizes = tiles.sizes(canvas)[:, None]
@@ -90,15 +90,13 @@ class Scanner:
             self._viewer.bank(model), rest, tiles.centres(canvas), tiles.sizes(canvas), canvas.viewport.spread
         )
 
-    def _places(self, coloured: int | None) -> Places:
+    def _places(self, model: int | None) -> Places:
         sweep, survey = self._sweep, self._sweep.survey
         places = survey.likeliest
-        if coloured is not None:
-            colours = self._viewer.bank(coloured).mean_colours[::_COLOUR_STEP]
+        if model is not None and sweep.stages.coloured[model]:
+            colours = self._viewer.bank(model).mean_colours[::_COLOUR_STEP]
             places = survey.every.coloured_like(colours, sweep.cascade.pyramid.is_grey)
-        if coloured is None and (
-            sets := [each for mask in sweep.doubtful if (each := survey.shares(mask) > 0.5).any()]
-        ):
+        elif sets := [each for mask in sweep.doubtful if (each := survey.shares(mask) > 0.5).any()]:
             places = places.beside(np.array(sets), _DOUBTFUL_ODDS)
         return places.without(survey.shares(sweep.claimed)) if sweep.settled else places
 
