@@ -10,12 +10,17 @@ from recog.geometry.mesh import Mesh
 
 @attrs.frozen(eq=False)
 class PosedViews:
-    """Silhouettes of one object: boolean `masks`, the camera's `rotations` (n, 3, 3), and names for messages."""
+    """Silhouettes of one object: boolean `masks`, the camera's `rotations` (n, 3, 3), and names for messages.
+
+    A photograph on a plain background may stand for a mask. `photographs` is empty, or has for each view None or the
+    grey or RGB bytes behind its mask, at any scale.
+    """
 
     name: str
     masks: tuple[Array, ...]
     rotations: Array
     view_names: tuple[str, ...] = ()
+    photographs: tuple[Array | None, ...] = ()
 
 
 @attrs.frozen(eq=False)

@@ -7,7 +7,7 @@ The solid, in the unit ball:
     stable (k, 4): A mesh's stable poses: the direction that points up, and the centre's height. Format 1 has none.
 The surface, for photographs, where the mesh has colours or the solid has lost some of its inner shape:
     surface_vertices (n, 3), surface_faces (m, 3): Another simplification, in the unit ball.
-    colours (m, 3): The RGB bytes of those faces, if the mesh has colours.
+    colours (m, 3): The RGB bytes of those faces, if the mesh has colours; or of the hull's, from posed photographs.
 A row for each view, and for each code of the index "whole":
     rotations (v, 3, 3), nearness (v,), directions (v, 4): The camera; its direction and nearness again, as bytes.
     frames (v, 3), moments (v, 2, 49): The silhouette's centroid and radius of gyration; its moments, as bytes.
@@ -47,6 +47,11 @@ def surface_mesh(model: Model) -> Mesh:
 def is_mesh(model: Model) -> bool:
     """False for posed views, whose visual hull says nothing of the inside of their silhouettes."""
     return bool(model.info["kind"] == "mesh")
+
+
+def has_surface(model: Model) -> bool:
+    """Whether it can be compared with a photograph: a mesh, or a hull that photographs have coloured."""
+    return is_mesh(model) or "colours" in model.arrays
 
 
 def surface_of(model: Model) -> Surface:

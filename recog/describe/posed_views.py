@@ -1,7 +1,7 @@
 """Describing posed silhouettes.
 
 Their visual hull serves as a mesh for the views between them. Perspective and errors in the angles eat into a hull, so
-the silhouettes themselves are kept as views too, with depths taken from it.
+the silhouettes themselves are kept as views too, with depths taken from it. Photographs colour it.
 """
 
 import attrs
@@ -11,6 +11,7 @@ import numpy as np
 from recog.arrays import Array
 from recog.describe.hull import Hull, visual_hull
 from recog.describe.meshes import FAR_VIEWS, View, describe_views, drawn_views, solid_arrays
+from recog.describe.painting import PosedPhotograph, painted
 from recog.describe.registration import Registration, register
 from recog.errors import InputError
 from recog.geometry.mesh import Mesh
@@ -52,7 +53,12 @@ def describe_posed_views(views: PosedViews) -> Description:
         raise InputError("the views fit no one solid: check their angles")
     solid = solid_arrays(Mesh(views.name, vertices, faces))
     ball = solid["ball"][0]
-    places = zip(masks, rotations, registration.scales, registration.offsets, strict=True)
+    places = list(zip(masks, rotations, registration.scales, registration.offsets, strict=True))
+    photographs = [views.photographs[k] if views.photographs else None for k in usable]
+    if shown := [
+        PosedPhotograph(each, *place) for each, place in zip(photographs, places, strict=True) if each is not None
+    ]:
+        solid["colours"] = painted(Mesh(views.name, solid["vertices"] * ball[3] + ball[:3], solid["faces"]), shown)
     given = [_given_view(*place, hull, ball) for place in places]
     solid["given_contours"] = np.array([view.contour for view in given], np.float16)
     solid["mirror"][:] = -1  # a mirror image might be a view that the pictures do not cover

@@ -125,16 +125,21 @@ def _posed_views(views: PosedViews) -> PosedViews:
         if (rotation := nearest_rotation(matrix)) is None:
             raise InputError(f"the matrix of view {name} is not a rotation")
         matrix[:] = rotation
-    return PosedViews(views.name, tuple(map(_silhouette, views.masks)), rotations, names)
+    if len(views.photographs) not in (0, count):
+        raise InputError(f"there are {len(views.photographs)} photographs for {count} views")
+    masks, found = zip(*map(_silhouette, views.masks), strict=True)
+    given = [None if each is None else _picture(each) for each in views.photographs or [None] * count]
+    photographs = [as_photograph(a.pixels, a.palette) if a else b for a, b in zip(given, found, strict=True)]
+    return PosedViews(views.name, masks, rotations, names, tuple(photographs))
 
 
 def _picture(value: Any) -> Picture:
     return from_pillow(value) if hasattr(value, "getexif") else from_array(numeric(value, "a view"))
 
 
-def _silhouette(view: Any) -> Array:
+def _silhouette(view: Any) -> tuple[Array, Array | None]:
     if isinstance(view, np.ndarray) and view.dtype == bool and view.ndim == 2:
-        return np.require(view, requirements=["C", "W"])
+        return np.require(view, requirements=["C", "W"]), None
     return silhouette_in(_picture(view))
 
 

@@ -1,6 +1,7 @@
 """What a picture or table holds, as a scene."""
 
 import attrs
+import cv2
 import numpy as np
 
 from recog.arrays import Array
@@ -11,8 +12,11 @@ from recog.io.reading import Reading
 from recog.io.tables import Table
 from recog.io.values import names_for
 from recog.pictures import as_photograph, mask_regions, segment
+from recog.pictures.backlight import is_backlit
 from recog.pictures.polarity import whole_object
 from recog.scene import Scene
+
+_KEPT_SIDE = 320  # pixels of a posed photograph, which only colours a surface
 
 
 def picture_scene(picture: Picture, reading: Reading) -> Scene:
@@ -49,9 +53,13 @@ def roughened(scene: Scene) -> Scene:
     return attrs.evolve(scene, regions=tuple(attrs.evolve(region, rough=True) for region in scene.regions))
 
 
-def silhouette_in(picture: Picture) -> Array:
-    """A boolean frame with all object pixels of a mask, label image or photograph."""
+def silhouette_in(picture: Picture) -> tuple[Array, Array | None]:
+    """A boolean frame with all object pixels of a mask, label image or photograph; and a photograph's small copy."""
     regions = mask_regions(picture.pixels, palette=picture.palette)
-    if regions is None:
-        regions = segment(as_photograph(picture.pixels, picture.palette))
-    return whole_object(regions, picture.size)
+    if regions is not None:
+        return whole_object(regions, picture.size), None
+    photograph = as_photograph(picture.pixels, picture.palette)
+    regions, factor = segment(photograph), min(_KEPT_SIDE / max(picture.size), 1)
+    size = [max(round(side * factor), 1) for side in picture.size]
+    kept = None if is_backlit(photograph, regions) else cv2.resize(photograph, size, interpolation=cv2.INTER_AREA)
+    return whole_object(regions, picture.size), kept

@@ -87,21 +87,22 @@ def _table_model(name: str, path: Path) -> Source:
 def _posed_views(name: str, path: Path, table: Table) -> PosedViews:
     """A view that cannot be used keeps its row: its mask is empty, and its name gives the cause."""
     angles = table.numbers("elevation", "azimuth", *(["roll"] if table.has("roll") else []))
-    masks, names = [], []
+    masks, names, photographs = [], [], []
     for image in table.words("image"):
         try:
             with Blame():
-                mask = silhouette_in(open_picture(beside(path, image)))
+                mask, photograph = silhouette_in(open_picture(beside(path, image)))
             if not mask.any():
                 raise InputError("no object stands out from a plain background")
             names.append(image)
         except InputError as error:
-            mask = np.zeros((1, 1), bool)
+            mask, photograph = np.zeros((1, 1), bool), None
             names.append(f"{image} ({error})")
         masks.append(mask)
+        photographs.append(photograph)
     if not any(mask.any() for mask in masks):
         raise InputError(f"none of its views can be used, such as {names[0]}")
-    return PosedViews(name, tuple(masks), view_rotation(*angles.T), tuple(names))
+    return PosedViews(name, tuple(masks), view_rotation(*angles.T), tuple(names), tuple(photographs))
 
 
 def _reference_views(name: str, path: Path, table: Table) -> ReferenceViews:

@@ -5,7 +5,7 @@ from functools import partial
 
 import attrs
 
-from recog.describe.layout import is_mesh
+from recog.describe.layout import has_surface
 from recog.describe.meshes import describe_mesh
 from recog.describe.posed_views import describe_posed_views
 from recog.errors import InputError
@@ -60,7 +60,7 @@ class _Matcher:
             raise InputError(f"{start.model} is found in masks and photographs, not in points")
         if scene.photograph is not None and not regions:
             plain = segment(scene.photograph)
-            if is_backlit(scene.photograph, plain) or not is_mesh(self._stages.models[model]):
+            if is_backlit(scene.photograph, plain) or not has_surface(self._stages.models[model]):
                 scene, regions = attrs.evolve(scene, photograph=None), plain
         self._stages.options.check_camera(scene.camera is not None)
         return refined_fits(attrs.evolve(scene, regions=regions), self._stages, model, start)
@@ -76,7 +76,7 @@ class _Matcher:
                 boxed = UnmaskedSearch(attrs.evolve(scene, masked=True), stages)
                 return JoinedSearches(SilhouetteSearch(stages, MaskedSchedule(scene, stages)), boxed)
             regions, size = segment(scene.photograph), scene.photograph.shape[1::-1]
-            if stages.any_mesh and not is_backlit(scene.photograph, regions):
+            if len(stages.surfaces) and not is_backlit(scene.photograph, regions):
                 posed_views = self._on_masks(scene, () if stages.all_meshes else regions)
                 return JoinedSearches(
                     posed_views, UnmaskedSearch(scene, stages, regions), partial(beside_meshes, size=size)

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from recog.arrays import Array
-from recog.describe.layout import is_mesh
+from recog.describe.layout import has_surface, is_mesh
 from recog.models import ModelSet
 from recog.options import Options
 from recog.retrieve.pruning import Pruner
@@ -41,10 +41,10 @@ class Stages:
         return cls(models, options, ViewRetriever(models, pruner), MaskVerifier(models, options, pruner), photographs)
 
     @cached_property
-    def meshes(self) -> Array:
-        """The numbers of the meshes that the options allow."""
+    def surfaces(self) -> Array:
+        """The numbers of the models that the options allow, and that can be compared with a photograph."""
         wanted = np.isin(self.models.names, self.options.models or self.models.names)
-        return np.array([model for model in np.flatnonzero(wanted).tolist() if is_mesh(self.models[model])], int)
+        return np.array([model for model in np.flatnonzero(wanted).tolist() if has_surface(self.models[model])], int)
 
     @cached_property
     def all_meshes(self) -> bool:
@@ -61,9 +61,9 @@ class Stages:
         """One that knows no priors, for outlines whose viewport says nothing of the camera."""
         return ViewRetriever(self.models, Pruner(self.models, Options()))
 
-    @property
+    @cached_property
     def any_mesh(self) -> bool:
-        return bool(len(self.meshes))
+        return any(is_mesh(self.models[model]) for model in self.surfaces.tolist())
 
     def labelled(self, label: str | None) -> Array | None:
         """The number of the model with this name, or no number; None for no name."""

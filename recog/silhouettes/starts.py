@@ -46,8 +46,7 @@ def refined_fits(scene: Scene, stages: Stages, number: int, start: Detection) ->
         raise InputError(f"the start for {model.name} has no pose")
     if not (drawn := drawn_outline(model, start.pose, scene.camera)):
         return []
-    photographed = scene.photograph is not None and is_mesh(model)
-    if photographed and not regions:
+    if scene.photograph is not None and not regions:
         return _on_photograph(scene, stages, number, start, drawn)
     if not (under := _region_under(drawn, regions, start.instance, scene.size or _VAST)):
         return []
@@ -55,7 +54,7 @@ def refined_fits(scene: Scene, stages: Stages, number: int, start: Detection) ->
     if not (outline := instance_outline(part, scene.size, scene.camera)):
         return []
     starts = _starts(stages, number, start, outline)
-    if photographed:
+    if scene.photograph is not None and is_mesh(model):
         ranking = masked_ranking(outline, region, scene, stages)
         ranking.add(stages.photographs.matches(outline, ranking.crop, starts, (), NEARBY))
         fits = photo_fits(ranking, Support(outline), region.instance, stages.models, stages.options.refine)

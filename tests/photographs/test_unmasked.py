@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import recog
-from recog.geometry import silhouette
+from recog.geometry import rotation_angle, silhouette
 from recog.io import as_scene
 from recog.pictures import segment
 from recog.pictures.backlight import is_backlit
 from recog.pictures.canvas import Canvas
 from recog.proposals.places import Survey
-from recog.scene import Box
+from recog.scene import Box, Region
 
 
 @pytest.fixture(scope="module")
@@ -98,3 +98,58 @@ def test_a_region_keeps_the_objects_whose_centre_it_holds(studio, library, pair,
     (found,) = right.find(picture, studio.camera, masks=masks if masked else None)
     assert found.model == "bracket"
     assert studio.pixels_off(found, placed[1][1]) < 3
+
+
+def test_thin_lines_on_a_busy_table_are_no_backlight(studio, pair):
+    lines = np.zeros(studio.size[::-1], bool)
+    lines[::40] = True
+    ruled = np.where(lines[..., None], 255, pair[1]).astype(np.uint8)
+    assert not is_backlit(ruled, [Region(lines)])
+    assert is_backlit(np.where(lines, 30, 220).astype(np.uint8), [Region(lines)])
+
+
+def test_a_pose_is_within_a_pixel_and_the_same_each_time(studio, recognizer, pair):
+    placed, picture, _ = pair
+    first, second = (sorted(recognizer.find(picture, studio.camera), key=lambda each: each.model) for _ in range(2))
+    assert [each.model for each in first] == ["bracket", "teapot"]
+    assert studio.pixels_off(first[0], dict(placed)["bracket"]) < 1
+    assert [each.score for each in first] == [each.score for each in second]
+
+
+def test_inner_edges_tell_apart_models_with_one_outline(studio, recognizer):
+    for name in "plate", "stepped":
+        picture, _ = studio.shoot([(name, studio.pose(name, (65, 30, 0)))])
+        assert [each.model for each in recognizer.find(picture, studio.camera)] == [name]
+
+
+def test_an_object_is_found_behind_another(studio, recognizer):
+    behind, before = studio.pose("bracket", at=(235, 150)), studio.pose("teapot", at=(160, 160), radius=95)
+    picture, masks = studio.shoot([("teapot", before), ("bracket", behind)])
+    whole = [
+        silhouette(studio.meshes[name], pose, studio.size, studio.camera)
+        for name, pose in (("teapot", before), ("bracket", behind))
+    ]
+    assert min(mask.sum() / each.sum() for mask, each in zip(masks, whole, strict=True)) < 0.85
+    assert sorted(each.model for each in recognizer.find(picture, studio.camera)) == ["bracket", "teapot"]
+
+
+def test_the_lens_is_undone(studio, recognizer):
+    lens = recog.Camera(500, 510, 195, 153, (-0.25, 0.08, 0, 0))
+    pose = studio.pose("bracket", at=(300, 200), camera=lens)
+    (found,) = recognizer.find(studio.shoot([("bracket", pose)], camera=lens)[0], lens)
+    assert studio.pixels_off(found, pose, lens) < 2
+
+
+def test_posed_photographs_are_found_in_clutter_by_their_colours(studio):
+    angles = [(elevation, azimuth, 0) for elevation in (0, 30, 60) for azimuth in range(0, 360, 30)]
+    poses = [studio.pose("teapot", each, 110, camera=None) for each in angles]
+    masks = [silhouette(studio.meshes["teapot"], pose, studio.size) for pose in poses]
+    orange = np.full((30, 40, 3), (230, 120, 30), np.uint8)
+    views = recog.PosedViews(
+        "pot", tuple(masks), np.array([each.rotation for each in poses]), photographs=(orange,) * len(masks)
+    )
+    library, pose = recog.Library.build([views]), studio.pose("teapot", camera=None)
+    assert np.median(library["pot"].arrays["colours"], 0).tolist() == [230, 120, 30]
+    picture, _ = studio.shoot([("teapot", pose)], camera=None, background="cluttered", neighbours=2)
+    best = recog.Recognizer(library, min_score=0).find(picture)[0]
+    assert rotation_angle(best.pose.rotation, pose.rotation) < 15

@@ -1,4 +1,4 @@
-"""The last refinement of a pose in a photograph: on a canvas of its own, at the photograph's resolution, in linear light.
+"""The last refinement of a pose in a photograph: on a canvas of its own, at full resolution, in linear light.
 
 A blurred edge lies where light is halfway between its sides. In log brightness, which suits the search, it seems a few
 tenths of a pixel nearer the dark side, and that is millimetres of distance.
@@ -77,5 +77,6 @@ def polished(photograph: Array, stages: Stages, model: int, viewport: Viewport, 
         rows.degrees_between(start, poses[0]) / _MOST_DEGREES,
         abs(poses[0, rows.SCALE] / start[rows.SCALE] - 1) / _MOST_GROWTH,
     )
-    row, trust = (poses[0], _INDEPENDENT) if max(moved) < 1 else (start, _INDEPENDENT / _DOUBT)
+    is_kept = max(moved) < 1 and verifier.pruner.allow(np.array([model]), poses, canvas.viewport, rough=False)[0]
+    row, trust = (poses[0], _INDEPENDENT) if is_kept else (start, _INDEPENDENT / _DOUBT)
     return Polished(canvas.viewport, row, trust * (np.triu(system) + np.triu(system, 1).T))

@@ -123,7 +123,7 @@ class Sweep:
         )
 
     def _leaning(self, resting: Trials, quotas: Quotas) -> Trials:
-        """What the best become when the plane lets go of them, if they then stand well clear of it or are well tilted."""
+        """What the best become when the plane lets go of them, if they are then well clear of it or well tilted."""
         free = attrs.evolve(self.cascade, is_free=True)
         leaders = resting.take(resting.log_odds > _HOPEFUL).best(quotas.redrawn, 10.0, 1, 1)
         trials = free.exact(free.restarted(leaders).best(quotas.redrawn, 10.0, 1, 1))

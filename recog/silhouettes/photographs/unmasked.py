@@ -62,7 +62,7 @@ class _SweepCandidates(SilhouetteCandidates):
 
 
 class UnmaskedSearch:
-    """Implements `Search`, for meshes. `plain` are the regions that stand out from a plain background."""
+    """Implements `Search`. `plain` are the regions that stand out from a plain background."""
 
     def __init__(self, scene: Scene, stages: Stages, plain: Sequence[Region] = (), judge: Judge | None = None) -> None:
         assert scene.photograph is not None
@@ -75,14 +75,16 @@ class UnmaskedSearch:
         scene, stages = self._scene, self._stages
         for box in scene.boxes:
             models = (
-                stages.meshes if (label := stages.labelled(box.label)) is None else np.intersect1d(label, stages.meshes)
+                stages.surfaces
+                if (label := stages.labelled(box.label)) is None
+                else np.intersect1d(label, stages.surfaces)
             )
             if len(models):
                 yield from self._swept(Survey.of(canvas_about(box, scene)), box, models)
         if not scene.masked:
             canvas = Canvas.of(self._photograph, scene.camera, self._searched_area(), _WORKING_PIXELS)
-            names = np.array(stages.models.names)[stages.meshes]
-            models = stages.meshes if scene.targets is None else stages.meshes[np.isin(names, list(scene.targets))]
+            names = np.array(stages.models.names)[stages.surfaces]
+            models = stages.surfaces if scene.targets is None else stages.surfaces[np.isin(names, list(scene.targets))]
             yield from self._swept(Survey.of(canvas, list(self._plain_masks(canvas))), None, models)
 
     def candidates(self, query: _SweepQuery, hits: Hits) -> SilhouetteCandidates:
