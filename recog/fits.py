@@ -59,6 +59,10 @@ class Fit:
         """The point, in the model's coordinates, to which a range of distance applies."""
         return np.zeros(3)
 
+    def covariance(self) -> Array | None:
+        """Of a pose with a translation, as `Detection` has it. It is asked only of the fits that are reported."""
+        return None
+
     def repeats(self, other: "Fit") -> bool:
         """Whether a fit of the same evidence says the same, as a pose does that differs by a symmetry of the model."""
         return False

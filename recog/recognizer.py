@@ -14,8 +14,10 @@ import attrs
 from recog.core.loop import Loop, Outcome
 from recog.core.reasons import Reasons, is_unsuited
 from recog.core.selection import Selector
+from recog.core.world import can_rest, check_units
 from recog.errors import InputError, PluginError, RecogError
 from recog.fits import Fit
+from recog.geometry.camera import Camera
 from recog.io import MasksLike, Reading, SceneLike, as_scene
 from recog.io.cameras import CameraLike
 from recog.io.coverage import with_model_names
@@ -116,6 +118,12 @@ class Recognizer:
                     _log.warning(f"{scene.name}: {result.reason}" if scene.name else result.reason)
         return scene, attrs.evolve(result, seconds=perf_counter() - started, exif_camera=assumed)
 
+    def check_resting(self, camera: Camera | None) -> None:
+        """Raises InputError where parts are said to rest, and no mesh could under this camera."""
+        self.options.check_plane(camera)
+        if self.options.resting and camera:
+            check_units(self._diameters, camera)
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
@@ -131,7 +139,7 @@ class Recognizer:
 
     def _check(self, scene: Scene) -> None:
         self.options.check_size(scene.size)
-        self.options.check_plane(scene.camera)
+        self.check_resting(scene.camera)
         for start in scene.initial or ():
             self.library.require([start.model])
             if not any(loop.can_refine(start.model) for loop in self._loops):
@@ -149,6 +157,12 @@ class Recognizer:
     @cached_property
     def _only_meshes(self) -> bool:
         return all(self.library[name].info.get("kind") == "mesh" for name in self.options.models or self.library)
+
+    @cached_property
+    def _diameters(self) -> list[float]:
+        """Of the meshes searched for."""
+        models = (self.library[name] for name in self.options.models or self.library)
+        return [model.info["diameter"] for model in models if can_rest(model)]
 
     def _scored(self, loops: Sequence[Loop], scene: Scene) -> Outcome:
         outcome = Outcome()
@@ -184,7 +198,8 @@ class Recognizer:
 
     @cached_property
     def _loops_without_priors(self) -> list[Loop]:
-        return self._loops_for(attrs.evolve(self.options, elevation=None, distance=None, scale=None, explain=False))
+        free = attrs.evolve(self.options, elevation=None, distance=None, scale=None, resting=False, explain=False)
+        return self._loops_for(free)
 
     def _loops_for(self, options: Options) -> list[Loop]:
         loops = []

@@ -60,9 +60,7 @@ def calibrate(
         assert lens.plane is not None
         up, height = lens.plane
         tilt = math.degrees(math.acos(min(-up[2], 1)))
-        say(
-            f"table: error {rms:.2f} pixels; the camera is {height:.5g} above it, {tilt:.1f} degrees off vertical"
-        )
+        say(f"table: error {rms:.2f} pixels; the camera is {height:.5g} above it, {tilt:.1f} degrees off vertical")
     output.write_bytes(camera_json(lens))
     say(f"{output}: written" + "; --table would add where the camera stands" * (table is None))
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 import attrs
 
 from recog.core.loop import Outcome
-from recog.core.priors import Priors
+from recog.core.priors import Priors, off_plane
 from recog.core.selection import Selector
 from recog.fits import Fit
 from recog.options import Options
@@ -39,7 +39,7 @@ class Reasons:
         own = result.rejected if self._options.explain else self._selector.select(outcome.fits, scene)[1]
         trials = sorted([*own, *further], key=attrgetter("detection.score"), reverse=True)
         if trials:
-            reason = self._closest_miss(trials[0], [*outcome.fits, *pruned])
+            reason = self._closest_miss(trials[0], [*outcome.fits, *pruned], scene)
         elif scene.initial:
             reason = "the scene bears out none of the initial poses"
         else:
@@ -50,19 +50,20 @@ class Reasons:
         """The fits that would have been reported but for the priors; or any, where the search was left with none."""
         if not self._priors.given or scene.initial or any(map(self._is_good, fits)):
             return []
-        return [
-            fit for fit in self._unpruned(scene) if (self._is_good(fit) or not fits) and self._priors.objection(fit)
-        ]
+        telling = [fit for fit in self._unpruned(scene) if self._is_good(fit) or not fits]
+        return [fit for fit in telling if self._priors.objection(fit, scene.camera)]
 
     def _is_good(self, fit: Fit) -> bool:
         return score_of(fit.log_odds) >= self._options.min_score
 
-    def _closest_miss(self, trial: Trial, fits: Sequence[Fit]) -> str:
+    def _closest_miss(self, trial: Trial, fits: Sequence[Fit], scene: Scene) -> str:
         model, score = trial.detection.model, trial.detection.score
         best = f"best score {math.floor(round(100 * score, 9)) / 100:.2f} for {model}"  # never up to the threshold
         fit = max((each for each in fits if each.model.name == model), key=attrgetter("log_odds"), default=None)
-        if option := fit and self._priors.objection(fit):
-            return f"{best}, but it is outside --{option}"
+        if fit and (option := self._priors.objection(fit, scene.camera)):
+            return f"{best}, but " + (
+                off_plane(fit, scene.camera) if option == "resting" else f"it is outside --{option}"
+            )
         return best if score < self._options.min_score else f"{best}, but {trial.reason}"
 
 

@@ -6,8 +6,9 @@ from operator import attrgetter
 import attrs
 
 from recog.arrays import Array
-from recog.core.priors import Priors
+from recog.core.priors import Priors, off_plane
 from recog.core.suppression import Winner, box_overlap, suppress
+from recog.core.world import in_world
 from recog.fits import TIE, Fit
 from recog.options import Options
 from recog.results import Detection, Trial, score_of
@@ -45,9 +46,12 @@ class Selector:
             else:
                 reason = ""
             alternatives = _alternatives(winner) if options.explain or not reason else []
+            if scene.camera and not reason and (covariance := winner.fit.covariance()) is not None:
+                shown = attrs.evolve(shown, covariance=covariance)
+            shown = self._placed(shown, winner.fit, scene)
             if alternatives:
-                others = tuple(_reported(each, min(each.log_odds, winner.log_odds)) for each in alternatives)
-                shown = attrs.evolve(shown, alternatives=others)
+                others = (self._placed(_reported(e, min(e.log_odds, winner.log_odds)), e, scene) for e in alternatives)
+                shown = attrs.evolve(shown, alternatives=tuple(others))
             if not reason:
                 detections.append(shown)
             elif options.explain:
@@ -55,6 +59,11 @@ class Selector:
             if options.explain:
                 rejected += _losers(winner, alternatives)
         return detections, sorted(rejected, key=attrgetter("detection.score"), reverse=True)
+
+    def _placed(self, detection: Detection, fit: Fit, scene: Scene) -> Detection:
+        if scene.camera is None or scene.camera.rotation is None:
+            return detection
+        return in_world(detection, fit.model, scene.camera, self._options.resting)
 
     def _objection(self, fit: Fit, scene: Scene) -> str:
         """Why what the user knows rules out a fit, or ""."""
@@ -70,7 +79,9 @@ class Selector:
             return "it lies on none of the masks or boxes"
         if self._options.region is not None and not _is_within(fit, self._options.region, scene):
             return "its centre is outside the region"
-        option = self._priors.objection(fit)
+        option = self._priors.objection(fit, scene.camera)
+        if option == "resting":
+            return off_plane(fit, scene.camera)
         return option and f"its {option} is not as the options say"
 
 

@@ -14,14 +14,13 @@ from recog.arrays import Array
 from recog.evaluation.symmetry import Symmetry, about
 from recog.geometry.bounds import bounding_ball
 from recog.geometry.camera import Camera
-from recog.geometry.covariance import difference
+from recog.geometry.covariance import difference, sigmas
 from recog.geometry.pose import Pose, rotation_angle
 from recog.jit import kernel, subkernel
 
 _DIAMETER_STEPS = 256  # outlying vertices compared with all others at a time
 _DIAMETER_ERROR = 1e-4  # without any, every vertex of a ball would have to be compared
 _AT_ONCE = 4096  # poses compared with every symmetry at a time
-_BLOCKS = slice(3), slice(3, 6)  # of a covariance
 _REVERSE_DEPTH = np.array([[1], [1], [-1]])
 
 
@@ -101,9 +100,7 @@ def mahalanobis(shape: Shape, true: Pose, found: Pose, covariance: Array) -> tup
     nearest = transforms[rotation_angle(true.rotation @ transforms[:, :3, :3], found.rotation).argmin()]
     if shape.symmetry.spherical:
         nearest = about(shape.centre, (true.rotation.T @ found.rotation)[None])[0]
-    error = difference(found, true @ Pose(nearest[:3, :3], nearest[:3, 3]))
-    turn, shift = (error[part] @ np.linalg.pinv(covariance[part, part]) @ error[part] for part in _BLOCKS)
-    return float(np.sqrt(abs(turn))), float(np.sqrt(abs(shift)))
+    return sigmas(difference(found, true @ Pose(nearest[:3, :3], nearest[:3, 3])), covariance)
 
 
 def _rotation_errors(true: Array, found: Array, turns: Array, hands: Array) -> tuple[Array, Array]:

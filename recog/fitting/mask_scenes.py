@@ -27,6 +27,7 @@ from recog.synth.segmenter import rough_mask
 
 _ACROSS = (28, 55, 90, 140, 220, 400)  # pixels: a fifth of the objects lies between each two
 _UPRIGHT_SHARE = 0.08  # of the views are level, so that edges run along rows and columns of pixels
+_CAMERA_SHARE = 0.4
 _ROOM = 1.3  # the picture's side over the object's
 _SAME_OVERLAP = 0.75  # intersection over union of two drawings of one pose, each grown by two pixels
 _MOST_STRAY = 1.5  # pixels of deviation: where contrast is poor, a segmenter follows shading and not the edge
@@ -43,6 +44,7 @@ class MaskScene:
         whole: The object's unspoiled silhouette.
         kind: "known", "look-alike", "stranger" or "decoy".
         flaws: What spoils it, in words.
+        pose: Of whatever mesh it shows.
     """
 
     scene: Scene
@@ -50,6 +52,7 @@ class MaskScene:
     whole: Array
     kind: str
     flaws: tuple[str, ...]
+    pose: Pose
 
     def shows(self, mesh: Mesh, pose: Pose) -> bool:
         """Whether this is the known object, in a pose that draws it."""
@@ -64,17 +67,26 @@ def mask_scene(family: Family, rough: bool, rng: Generator) -> MaskScene:
     """Half show a known object. The unknown objects of rough masks include no look-alikes, which none could tell."""
     chances = (0.5, 0, 0.4, 0.1) if rough else (0.5, 0.25, 0.13, 0.12)
     kind = str(rng.choice(["known", "look-alike", "stranger", "decoy"], p=chances))
+    return _made(family, kind, rough, _CAMERA_SHARE, rng)
+
+
+def known_mask_scene(family: Family, rough: bool, rng: Generator) -> MaskScene:
+    """Of a known mesh, with a camera."""
+    return _made(family, "known", rough, 1, rng)
+
+
+def _made(family: Family, kind: str, rough: bool, cameras: float, rng: Generator) -> MaskScene:
     across = float(np.interp(rng.uniform(0, len(_ACROSS) - 1), range(len(_ACROSS)), _ACROSS))
-    while (made := _attempt(family, kind, rough, across, rng)) is None:
+    while (made := _attempt(family, kind, rough, cameras, across, rng)) is None:
         across *= 1.02  # a small look-alike may never differ enough
     return made
 
 
-def _attempt(family: Family, kind: str, rough: bool, across: float, rng: Generator) -> MaskScene | None:
+def _attempt(family: Family, kind: str, rough: bool, cameras: float, across: float, rng: Generator) -> MaskScene | None:
     """None where nothing shows, or where a look-alike shows nothing that its known object lacks."""
     side = max(round(_ROOM * across), 48)
     focal, middle = across * rng.uniform(2, 8), (side - 1) / 2
-    has_camera = rng.random() < 0.4 and isinstance(family.sources[0], Mesh)
+    has_camera = rng.random() < cameras and isinstance(family.sources[0], Mesh)
     camera = Camera(focal, focal, middle, middle) if has_camera else None
     known = family.meshes[rng.integers(len(family.meshes))]
     mesh = family.lookalike(known, rng) if kind == "look-alike" else _stock(rng) if kind == "stranger" else known
@@ -102,7 +114,7 @@ def _attempt(family: Family, kind: str, rough: bool, across: float, rng: Generat
     regions += cropped(other & ~mask, single=True) if flaw == "neighbour" else ()
     regions = tuple(attrs.evolve(region, instance=k, rough=rough) for k, region in enumerate(regions))
     scene = Scene(size=(width, side), regions=regions, camera=camera)
-    return MaskScene(scene, known.name if kind == "known" else None, whole, kind, (edge, flaw or "whole"))
+    return MaskScene(scene, known.name if kind == "known" else None, whole, kind, (edge, flaw or "whole"), pose)
 
 
 def _stock(rng: Generator) -> Mesh:

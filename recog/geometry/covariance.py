@@ -12,6 +12,7 @@ from recog.geometry.viewport import Viewport
 from recog.jit import kernel, subkernel
 
 ANY_ANGLE = math.pi**2 / 3  # the variance of an angle of which nothing is known
+_BLOCKS = slice(3), slice(3, 6)
 _UNBOUNDED = 1.0  # radians: a larger standard deviation says just that
 _VAGUE = 1.0  # the information with which the log of the scale and the shift are known before any evidence
 
@@ -32,6 +33,12 @@ def unbounded_about(pose: Pose, axes: Array, point: Array) -> Array:
 def difference(pose: Pose, other: Pose) -> Array:
     """The rotation vector and the shift (6,) that take a pose to another."""
     return np.r_[cv2.Rodrigues(other.rotation @ pose.rotation.T)[0].ravel(), other.tvec - pose.tvec]
+
+
+def sigmas(error: Array, covariance: Array) -> tuple[float, float]:
+    """The Mahalanobis distances of a `difference`: of its rotation, and of its translation."""
+    turn, shift = (error[part] @ np.linalg.pinv(covariance[part, part]) @ error[part] for part in _BLOCKS)
+    return math.sqrt(abs(turn)), math.sqrt(abs(shift))
 
 
 def deviations(covariance: Array) -> tuple[float, float, int]:

@@ -6,20 +6,26 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.fits import Fit, Support
+from recog.geometry.camera import Camera
 from recog.geometry.pose import Pose
 from recog.refine.point_matching import PointAlignment
+from recog.refine.point_poses import pose_covariance
 from recog.results import Detection
 from recog.retrieve.point_aspects import Legend
 
 
 @attrs.define(eq=False, kw_only=True)
 class PointFit(Fit):
-    """`landmarks` (p, 2) are the aspect's, in pixels. `listed` says that the sites are rows of the user's own list."""
+    """`landmarks` (p, 2) are the aspect's, in pixels. `listed` says that the sites are rows of the user's own list.
+
+    `camera` is that of the alignment's scene coordinates, if its pose has a translation.
+    """
 
     alignment: PointAlignment
     legend: Legend
     landmarks: Array
     listed: bool
+    camera: Camera | None = None
 
     @property
     def pose(self) -> Pose | None:
@@ -28,6 +34,12 @@ class PointFit(Fit):
     @property
     def centre(self) -> Array:
         return np.asarray(self.alignment.points.mean(0))
+
+    def covariance(self) -> Array | None:
+        pose, camera = self.pose, self.camera
+        if pose is None or pose.translation is None or camera is None:
+            return None
+        return pose_covariance(*self.alignment.pairs, pose, camera)
 
     def detection(self, score: float, lost: Array | None = None) -> Detection:
         alignment, legend, view = self.alignment, self.legend, self.landmarks

@@ -91,6 +91,7 @@ class PointVerifier:
             legend=aspects.legend(alignment.aspect),
             landmarks=self.lens.distort(project(alignment.projection, aspects.landmarks_of(alignment.aspect))),
             listed=self.listed,
+            camera=self.camera_for(alignment.aspect),
         )
 
     def _regrown(self, alignment: PointAlignment) -> PointAlignment:

@@ -1,5 +1,7 @@
 """Coarse ICP of many rough poses against stored contours, which leaves a few finalists."""
 
+from itertools import islice
+
 import numpy as np
 
 from recog.arrays import Array
@@ -9,6 +11,7 @@ from recog.outlines.outline import Outline
 from recog.outlines.sampling import COARSE_POINTS
 from recog.refine.contour import Loss, Truncation
 from recog.refine.gauss_newton import Stiffness
+from recog.refine.holding import laid_nearby
 from recog.refine.stored_views import StoredViews, refine_stored
 from recog.retrieve.pruning import Pruner
 
@@ -73,6 +76,13 @@ class CoarsePoses:
             leaders = sorted({self.models[row]: row for row in reversed(ranked)}.values(), key=costs.__getitem__)
             chosen += [row for row in leaders[: rivals + 1] if row not in chosen]
         return chosen
+
+    def nearly_resting(self, most: int) -> list[int]:
+        """The best rows still in the running that lie near a stable pose on the plane."""
+        viewport, ranked = self._outline.viewport, self.ranked[self._costs[self.ranked].argsort()].tolist()
+        rests = ((row, self._pruner.rest(int(self.models[row]), viewport)) for row in ranked)
+        near = (row for row, rest in rests if laid_nearby(rest, self.poses[row], viewport.spread) is not None)
+        return list(islice(near, most))
 
     def near_first(self, slack: float) -> list[int]:
         """The other rows that, as they stand, cost at most so much more than the first."""

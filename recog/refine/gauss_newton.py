@@ -11,7 +11,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.geometry.rows import DILATION, MAX_NEARNESS, ORIGIN_X, ORIGIN_Y, SCALE, turn
-from recog.jit import kernel, subkernel
+from recog.jit import inlined, kernel, subkernel
 
 f32 = np.float32
 _LOG_SCALE, _SHIFT_X, _SHIFT_Y, _DILATION, UNKNOWNS = range(3, 8)  # the first three are the rotation vector
@@ -85,12 +85,25 @@ def accumulate(work: Array, count: int, spread: float, system: Array) -> None:
         ez = -f32(spread) * (ex * work[U, k] + ey * work[V, k])
         work[0, k], work[1, k] = y * ez - z * ey, z * ex - x * ez
         work[2, k], work[_LOG_SCALE, k] = x * ey - y * ex, x * ex + y * ey + z * ez
+    _add_products(work, count, system)
+
+
+@inlined
+def _add_products(work: Array, count: int, system: Array) -> None:
     for row in range(UNKNOWNS):
         for column in range(row, UNKNOWNS + 1):
             total = f32(0)
             for k in range(count):
                 total += work[row, k] * work[column, k]
             system[row, column] += total
+
+
+@kernel
+def hessian_of(work: Array) -> Array:
+    """The upper triangle (8, 8) for a workspace whose every column has been through `accumulate`."""
+    system = np.zeros((UNKNOWNS + 1, UNKNOWNS + 1))
+    _add_products(work, work.shape[1], system)
+    return system
 
 
 @subkernel

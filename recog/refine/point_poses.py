@@ -5,16 +5,18 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.geometry.camera import Camera
+from recog.geometry.covariance import covariance_from
 from recog.geometry.pose import Pose
 from recog.geometry.rows import SCALE, from_projections
 from recog.geometry.viewport import Viewport, aimed_at
-from recog.refine.gauss_newton import Stiffness, minimise
+from recog.refine.gauss_newton import UNKNOWNS, Stiffness, minimise
 from recog.refine.reprojection import Reprojection
 from recog.retrieve.view_algebra import homogeneous
 
 _BALL = 1 / 8  # of the points' radius: a pose keeps the camera outside its ball, but a camera may stand among points
 _STEPS, _MOST_ROUNDS = 4, 8  # of Gauss-Newton: convergence is checked after each round of so many steps
 _CONVERGED = 1e-4  # no number of a pose's row moved by more in the last round
+_STUDENT = 2.3  # over the degrees of freedom: about how much wider than a Gaussian's the 95 % ellipsoid of a t is
 _REVERSE = np.array([[1, 1, -1], [1, 1, -1], [-1, -1, 1]])
 
 
@@ -31,6 +33,15 @@ def rigid_poses(model: Array, scene: Array, camera: Camera | None) -> list[Pose]
         if abs(rows - before).max(initial=0) < _CONVERGED:
             break
     return [viewport.pose(row, ball) for row in rows]
+
+
+def pose_covariance(model: Array, scene: Array, pose: Pose, camera: Camera) -> Array:
+    """Under the noise that the residuals show, and wider where they are too few to show it well."""
+    ball, viewport = ball_about(model), _viewport(scene, camera)
+    row, systems = viewport.row(pose, ball), np.zeros((1, UNKNOWNS + 1, UNKNOWNS + 1))
+    Reprojection.of(model, scene, viewport, ball).add_to(row[None], systems)
+    freedoms = max(2 * len(model) - 6, 1)
+    return covariance_from(systems[0, :6, :6] / (1 + _STUDENT / freedoms) ** 2, viewport, row, ball)
 
 
 def ball_about(points: Array) -> Array:

@@ -1,28 +1,38 @@
 """The fits of meshes and posed views, as the core selects from them."""
 
+from collections.abc import Callable
+from functools import partial
+
 import attrs
 import numpy as np
 
 from recog.arrays import Array
 from recog.fits import Fit, Support
+from recog.geometry.covariance import covariance_from, difference, unbounded_about
 from recog.geometry.pose import Pose
 from recog.geometry.viewport import Viewport
 from recog.jit import kernel
 from recog.models import ModelSet
 from recog.results import Detection
+from recog.score.information import Curvature, variance_name
+from recog.score.weights import shipped_weights
 from recog.silhouettes.ranking import Ranking
 from recog.silhouettes.symmetries import symmetries_of
 
 
 @attrs.define(eq=False, kw_only=True)
 class MeshFit(Fit):
-    """`row` is the refined pose in the viewport; `reported` is that or, without refinement, the one proposed."""
+    """`row` is the refined pose in the viewport; `reported` is that or, without refinement, the one proposed.
+
+    `measure` works out what the `pose_information` rests on, which few fits are asked for.
+    """
 
     estimator: str
     viewport: Viewport
     row: Array
     reported: Array
     visible: float
+    measure: Callable[[], Curvature] | None = None
 
     @property
     def pose(self) -> Pose:
@@ -31,6 +41,28 @@ class MeshFit(Fit):
     @property
     def centre(self) -> Array:
         return self.model.arrays["ball"][0, :3]
+
+    def pose_information(self) -> Array | None:
+        """The inverse covariance (6, 6) of a Gauss-Newton step at `row`, by the picture alone, without any plane."""
+        return self.measure().information(shipped_weights(variance_name(self.evidence))) if self.measure else None
+
+    def covariance(self) -> Array | None:
+        if self.viewport.camera is None or (information := self.pose_information()) is None:
+            return None
+        ball = self.model.arrays["ball"][0]
+        covariance = covariance_from(information, self.viewport, self.row, ball)
+        if len(axes := self._round_axes()):
+            covariance += unbounded_about(self.pose, axes, self.model.arrays["axes"][0, 3] * ball[3] + ball[:3])
+        if self.reported is not self.row:
+            error = difference(self.viewport.pose(self.reported, ball), self.pose)
+            covariance += np.outer(error, error)
+        return covariance
+
+    def _round_axes(self) -> Array:
+        """Those about which the evidence cannot tell a turn. A photograph shows a pattern of colours."""
+        symmetries = symmetries_of(self.model)
+        is_told = len(symmetries.round_axes) and "photograph" in self.evidence and symmetries.is_patterned
+        return symmetries.round_axes[:0] if is_told else symmetries.round_axes
 
     def repeats(self, other: Fit) -> bool:
         if not (isinstance(other, MeshFit) and other.model is self.model and other.viewport is self.viewport):
@@ -68,6 +100,7 @@ def mask_fits(ranking: Ranking, models: ModelSet, refine: bool) -> list[Fit]:
             row=each.pose,
             reported=each.pose if refine else each.proposed,
             visible=each.residuals.visible,
+            measure=partial(each.curvature, ranking.outline),
         )
         for each, features, log_odds in ranking.scored()
     ]

@@ -41,6 +41,8 @@ class Ranking:
 
     def add(self, alignments: list[Alignment]) -> None:
         ranked, self.alignments = sorted(self.alignments + alignments, key=attrgetter("residuals.cost")), []
+        if held := next((each for each in ranked if each.rests), None):
+            ranked = [each for each in ranked if each.rests or not held.outweighs(each)]
         for alignment in ranked:
             if not any(alignment.is_like(kept) for kept in self.alignments):
                 self.alignments.append(alignment)

@@ -3,6 +3,7 @@
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
+import cv2
 import numpy as np
 
 from recog.arrays import Array
@@ -15,6 +16,9 @@ _CELLS = 64  # along each side of the grid, so that a row of cells is one word o
 _CELLS_PER_RADIUS = 30  # with its neighbours, a cell reaches 2 to 3 % of the diameter: more than a fitted pose is off
 _SPINS = 24  # 15 degrees apart, which includes the turns of a square, a hexagon and an octagon
 _ROUND = 0.004  # of the mean: the most that the silhouette's size varies around an axis of three or more sides
+
+_ODD_TURNS = 0.13, 0.4, 2.4  # radians: no polygon or gear is left as it was by all of these
+_SAME_COLOUR = 32  # levels of a byte
 
 
 class Symmetries:
@@ -48,13 +52,24 @@ class Symmetries:
         """
         gaps, turns = self._size_axes[0], []
         if min(gaps) < _ROUND < max(gaps):
-            cross = np.cross(np.eye(3), self._spin_axis)
             for angle in np.arange(1, _SPINS) * 2 * np.pi / _SPINS:
-                turn = np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
-                if self.is_symmetry(turn):
+                if self.is_symmetry(turn := _turn(self._spin_axis, angle)):
                     break
                 turns.append(turn)
         return np.reshape(turns, (-1, 3, 3))
+
+    @cached_property
+    def round_axes(self) -> Array:
+        """The axes (n, 3) through the centroid about which every turn is a symmetry: none, one, or three for a ball."""
+        gaps, axes = self._size_axes[0], self._arrays["axes"][0, :3]
+        if not self._is_mesh or min(gaps) > _ROUND:
+            return axes[:0]
+        return np.asarray(axes[[all(self.is_symmetry(_turn(axis, turn)) for turn in _ODD_TURNS) for axis in axes]])
+
+    @cached_property
+    def is_patterned(self) -> bool:
+        """Whether it has colours that differ."""
+        return "colours" in self._arrays and bool(np.ptp(self._arrays["colours"], axis=0).max() > _SAME_COLOUR)
 
     def spun(self, pose: Array) -> Array:
         """A row of `geometry.rows`, and then that row after each of the spins."""
@@ -91,6 +106,10 @@ _known: WeakKeyDictionary[Model, Symmetries] = WeakKeyDictionary()
 
 def symmetries_of(model: Model) -> Symmetries:
     return _known.get(model) or _known.setdefault(model, Symmetries(model))
+
+
+def _turn(axis: Array, angle: float) -> Array:
+    return np.asarray(cv2.Rodrigues(axis * angle)[0])
 
 
 @kernel

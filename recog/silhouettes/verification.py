@@ -9,6 +9,7 @@ import numpy as np
 from recog.arrays import Array
 from recog.describe.layout import is_mesh
 from recog.geometry import rows
+from recog.geometry.stable import FREE, Rest
 from recog.geometry.viewport import Viewport
 from recog.models import ModelSet
 from recog.options import Options
@@ -16,10 +17,12 @@ from recog.outlines.outline import Outline
 from recog.protocols import Hypotheses
 from recog.refine.coarse import STEPS, CoarsePoses
 from recog.refine.contour import Loss, Truncation, icp, workspace
-from recog.refine.gauss_newton import Stiffness
+from recog.refine.gauss_newton import Stiffness, hessian_of
+from recog.refine.holding import held_icp, laid_nearby
 from recog.refine.stored_views import exact_contour
 from recog.retrieve.pruning import Pruner
 from recog.retrieve.view_candidates import SilhouetteCandidates
+from recog.score.information import Curvature
 from recog.score.masks import Measures, behind, is_slight
 from recog.score.residuals import Residuals, residuals
 from recog.silhouettes.rounds import Round
@@ -44,6 +47,7 @@ _SMOOTH = 0.12  # roughness: on a smoother edge, even a tilt of a degree shows
 # Of a model's radius over its distance: out to about three radii, and then to within what a pixel would show.
 _NEARNESS_STEPS = (0.06, 0.12, 0.2, 0.3), (-0.04, 0.04), (-0.02, 0.02), (-0.01, 0.01)
 _PERSPECTIVE_GAIN = 0.6  # of the cost from afar: the further freedom takes a little off any fit
+_RESTING_RATIO, _RESTING_MARGIN = 1.3, 0.02  # of cost: what a pose may lose when the plane holds it
 _NO_PAIRS = np.empty((0, 0), np.float32)
 
 
@@ -56,6 +60,7 @@ class Alignment:
         tolerance: How far the model's own outline may be off, in noise scales: 0 for a mesh.
         pairs: The correspondences that ICP left, from which `residuals` and the score are measured.
         measures: What the score is made from, once a ranking has asked for it.
+        rests: Whether it is held in a stable pose on the plane.
     """
 
     model: int
@@ -66,9 +71,17 @@ class Alignment:
     tolerance: float = 0.0
     pairs: Array = _NO_PAIRS
     measures: Measures | None = None
+    rests: bool = False
 
     def is_like(self, other: "Alignment") -> bool:
         return self.model == other.model and rows.degrees_between(self.pose, other.pose) < rows.SAME_POSE
+
+    def curvature(self, outline: Outline) -> Curvature:
+        return Curvature(hessian_of(self.pairs), outline, self.residuals)
+
+    def outweighs(self, free: "Alignment") -> bool:
+        """For one that rests: whether another fits so little better that its freedom to lean explains that."""
+        return self.residuals.cost < _RESTING_RATIO * free.residuals.cost + _RESTING_MARGIN
 
 
 class MaskVerifier:
@@ -92,9 +105,12 @@ class MaskVerifier:
             if len(coarse.ranked):
                 coarse.add_reflections(symmetries_of(self._models[int(models[coarse.ranked[0]])]).axes)
         sources = coarse.sources
+        chosen = coarse.finalists(STEPS if self._refine else 0, stage.finalists, stage.margin, stage.rivals)
+        if self._pruner.resting:
+            chosen += [row for row in coarse.nearly_resting(stage.finalists) if row not in chosen]
         return [
             Alignment(int(coarse.models[row]), names[sources[row]], coarse.poses[row], proposed[sources[row]])
-            for row in coarse.finalists(STEPS if self._refine else 0, stage.finalists, stage.margin, stage.rivals)
+            for row in chosen
         ]
 
     def aligned(
@@ -109,6 +125,8 @@ class MaskVerifier:
                 twins += self._twin(finalist, outline)
         self._polish(distinct, outline, truncation, _DRAWINGS * (2 if far or not self._refine else 1))
         kept = [each for one in distinct if one.residuals.cost < np.inf for each in (one, *self._twin(one, outline))]
+        if self._pruner.resting:
+            kept = [self._resting(each, outline, truncation) for each in kept]
         if self._pruner.given and kept:
             models, poses = np.array([each.model for each in kept]), np.array([each.pose for each in kept])
             return [kept[k] for k in np.flatnonzero(self._pruner.allow(models, poses, outline.viewport, rough=False))]
@@ -121,6 +139,17 @@ class MaskVerifier:
         leaders = sorted(alignments, key=attrgetter("residuals.cost"))[:_FINISHED]
         near = [self._from_near(each, outline, stage.exact) for each in leaders if is_mesh(self._models[each.model])]
         return [each for each in near if each.residuals.cost < _PERSPECTIVE_GAIN * leaders[0].residuals.cost]
+
+    def _resting(self, free: Alignment, outline: Outline, truncation: Truncation) -> Alignment:
+        """Aligned in the nearest stable pose, unless it fits clearly better as it is, as a part does that leans."""
+        rest = self._pruner.rest(free.model, outline.viewport)
+        if (pose := laid_nearby(rest, free.pose, outline.viewport.spread)) is None:
+            return free
+        held, loss = attrs.evolve(free, pose=pose, rests=True), exact_loss(outline, truncation)
+        for _ in range(_DRAWINGS):
+            if self._align(held, outline, loss, rest) < _STALE_DEGREES:
+                break
+        return held if held.outweighs(free) else free
 
     def _from_near(self, alignment: Alignment, outline: Outline, truncation: Truncation) -> Alignment:
         """Aligned at the distance that suits it best, by a search in ever smaller steps."""
@@ -209,7 +238,7 @@ class MaskVerifier:
             if alignment.residuals.cost > _CREEPING * before:
                 break
 
-    def _align(self, alignment: Alignment, outline: Outline, loss: Loss) -> float:
+    def _align(self, alignment: Alignment, outline: Outline, loss: Loss, rest: Rest = FREE) -> float:
         """Against the mesh, and the nearest silhouette that the model was made from, if any; the better counts.
 
         Returns how many degrees the pose turned.
@@ -229,7 +258,8 @@ class MaskVerifier:
         alignment.residuals, alignment.measures = Residuals(), None
         for contour, base in (*contours, (drawn, start[:9])):
             pose, pairs = start.copy(), workspace(contour.shape[1] + outline.fine.shape[1])
-            cost = icp(contour, base, outline.fine, pose, spread, loss, stiffness, _STEPS, pairs)
+            problem = contour, base, outline.fine, pose, spread, loss, stiffness, _STEPS, pairs
+            cost = icp(*problem) if rest is FREE else held_icp(rest, *problem)
             covered = not is_hull or (arrays["rotations"][:, 2] @ pose[rows.DIRECTION]).max() > _COVERED_REACH
             if covered and cost / noise < alignment.residuals.cost:
                 alignment.pose, alignment.residuals, alignment.pairs = pose, residuals(cost, pairs, outline), pairs

@@ -39,6 +39,7 @@ def photo_fits(
             row=each.pose,
             reported=each.pose if refine else each.proposed,
             visible=each.visible,
+            measure=each.measure,
         )
         for each in ranking.matches
     ]
