@@ -10,27 +10,24 @@ from typing import NamedTuple
 from recog.arrays import Array
 from recog.jit import kernel
 from recog.outlines.outline import Outline
-from recog.score.residuals import Residuals
 from recog.score.weights import Weights
 
 _LEAST_COST = 1e-3
-_DILATION = 0.3  # noise scales: the standard deviation of how fat or thin a mask is drawn
+_DILATION = 0.5  # noise scales: the standard deviation of how fat or thin a mask is drawn
 
 
 class Curvature(NamedTuple):
-    """The upper triangle of the Hessian of a mean cost in scene units, at a pose that leaves these residuals."""
+    """The upper triangle of the Hessian of a mean cost in scene units. `cost` is the mask's, in noise scales."""
 
     hessian: Array
     outline: Outline
-    residuals: Residuals
+    cost: float
 
     @property
     def features(self) -> dict[str, float]:
         return {
             "log_length": math.log(self.outline.length / self.outline.noise_scale),
-            "log_cost": math.log(self.residuals.cost + _LEAST_COST),
-            "log_persistence": math.log(self.residuals.persistence),
-            "hidden": 1 - self.residuals.visible,
+            "log_cost": math.log(self.cost + _LEAST_COST),
         }
 
     def information(self, weights: Weights) -> Array:

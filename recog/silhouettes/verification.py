@@ -77,7 +77,7 @@ class Alignment:
         return self.model == other.model and rows.degrees_between(self.pose, other.pose) < rows.SAME_POSE
 
     def curvature(self, outline: Outline) -> Curvature:
-        return Curvature(hessian_of(self.pairs), outline, self.residuals)
+        return Curvature(hessian_of(self.pairs), outline, self.residuals.cost)
 
     def outweighs(self, free: "Alignment") -> bool:
         """For one that rests: whether another fits so little better that its freedom to lean explains that."""

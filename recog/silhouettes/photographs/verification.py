@@ -16,7 +16,7 @@ from recog.geometry import rows
 from recog.models import ModelSet
 from recog.outlines.crop import Crop
 from recog.outlines.outline import Outline
-from recog.refine.contour import ContourTerm, Truncation, icp, workspace
+from recog.refine.contour import ContourTerm, Truncation
 from recog.refine.gauss_newton import UNKNOWNS, Stiffness, Term, minimise
 from recog.refine.holding import HoldingTerm, laid_nearby
 from recog.refine.lines import LineTerm
@@ -26,7 +26,6 @@ from recog.retrieve.pruning import Pruner
 from recog.score.comparison import compare
 from recog.score.information import Curvature
 from recog.score.photographs import RANKING, SCREENING, features
-from recog.score.residuals import residuals
 from recog.score.weights import WeightsFor, shipped_weights
 from recog.silhouettes.photographs.rounds import PhotoRound
 from recog.silhouettes.photographs.viewing import Viewer
@@ -197,16 +196,9 @@ def _photograph_terms(crop: Crop, views: Sequence[View], spread: float, reach: f
 
 def _curvature(pose: Array, view: View, outline: Outline, crop: Crop) -> Curvature:
     """By all the terms that refined a pose."""
-    spread, loss, systems = (
-        outline.viewport.spread,
-        exact_loss(outline, _TRUNCATION),
-        np.zeros((1, UNKNOWNS + 1, UNKNOWNS + 1)),
-    )
-    pairs = workspace(view.contour.shape[1] + outline.fine.shape[1])
-    left = residuals(
-        icp(view.contour, view.base, outline.fine, pose, spread, loss, Stiffness(), 0, pairs), pairs, outline
-    )
-    mask = ContourTerm(outline.fine, [view], spread, loss)
-    for term in mask, *_photograph_terms(crop, [view], spread, _REACHES[-1] * crop.pixel, left.cost):
+    spread, systems = outline.viewport.spread, np.zeros((1, UNKNOWNS + 1, UNKNOWNS + 1))
+    mask = ContourTerm(outline.fine, [view], spread, exact_loss(outline, _TRUNCATION))
+    cost = float(mask.add_to(pose[None], systems)[0]) / outline.noise_scale
+    for term in _photograph_terms(crop, [view], spread, _REACHES[-1] * crop.pixel, cost):
         term.add_to(pose[None], systems)
-    return Curvature(systems[0], outline, left)
+    return Curvature(systems[0], outline, cost)
