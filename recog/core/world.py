@@ -17,6 +17,7 @@ from recog.results import Detection
 
 _MOST_TILT, _MOST_LIFT = math.radians(2), 0.01  # of a part in a stable pose; the second is a share of its distance
 _TILT_DEVIATION, _LIFT_DEVIATION = math.radians(0.1), 0.002  # of a real part from that; the second is in radii
+_EXACT = 1e-6  # of a variance: as good as none
 _LEAST_PIXELS = 3.0  # in the radius of a model that could be found
 _NO_POSES = np.empty((0, 4))
 _stable: WeakKeyDictionary[Model, Array] = WeakKeyDictionary()
@@ -76,17 +77,18 @@ def in_world(detection: Detection, model: Model, camera: Camera, resting: bool) 
     covariance = detection.covariance
     if resting and covariance is not None:
         tilts, lifts = tilt**2 + _TILT_DEVIATION**2, lift**2 + (radius * _LIFT_DEVIATION) ** 2
-        covariance = _held(covariance, standing.rotation, arm, np.array([tilts, tilts, lifts]))
+        covariance = _held(covariance, standing.rotation, arm + pose.translation, arm, np.array([tilts, tilts, lifts]))
     return attrs.evolve(detection, stable_pose=number, covariance=covariance)
 
 
-def _held(covariance: Array, axes: Array, arm: Array, variances: Array) -> Array:
-    """A Kalman update by the two tilts and the height of the centre, which lies at `arm` from the model's origin.
+def _held(covariance: Array, axes: Array, centre: Array, arm: Array, variances: Array) -> Array:
+    """Conditioned on the two tilts and the height of the centre, which then get the `variances` of a real part's.
 
-    The columns of `axes` are the world's.
+    The columns of `axes` are the world's, and the `centre` lies at `arm` from the model's origin.
     """
-    slopes = np.zeros((3, 6))
-    slopes[:2, :3], slopes[2, :3], slopes[2, 3:] = axes.T[:2], np.cross(arm, axes[:, 2]), axes[:, 2]
-    gain = np.linalg.solve(slopes @ covariance @ slopes.T + np.diag(variances), slopes @ covariance).T
+    slopes, moves, up = np.zeros((3, 6)), np.zeros((3, 6)), axes[:, 2]
+    slopes[:2, :3], slopes[2, :3], slopes[2, 3:] = axes.T[:2], np.cross(arm, up), up
+    moves[:2, :3], moves[:2, 3:], moves[2, 3:] = axes.T[:2], np.cross(arm, axes.T[:2]), centre / (centre @ up)
+    gain = np.linalg.solve(slopes @ covariance @ slopes.T + np.diag(_EXACT * variances), slopes @ covariance).T
     kept = np.eye(6) - gain @ slopes
-    return np.asarray(kept @ covariance @ kept.T + gain * variances @ gain.T)
+    return np.asarray(kept @ covariance @ kept.T + moves.T * variances @ moves)

@@ -23,7 +23,7 @@ from recog.silhouettes import Silhouettes
 from recog.silhouettes.fits import MeshFit
 from recog.silhouettes.symmetries import symmetries_of
 
-SCENES = 2400  # of masks
+SCENES = 1600  # of masks
 _MASKS_A_LIBRARY, _PHOTOGRAPHS_A_LIBRARY, _LIBRARY_SIZE = 200, 20, 4
 _SAME_ANSWER = 10.0  # degrees
 _COVERAGE = 0.95  # errors have long tails, so a Gaussian can be right at only one quantile
