@@ -1,7 +1,7 @@
 """`recog calibrate`."""
 
 import math
-import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -73,10 +73,16 @@ def _calibrated(paths: list[Path]) -> "recog.Camera":
     files = [
         file
         for path in paths
-        for file in ([path / name for name in listed(path, IMAGE_SUFFIXES)] if os.path.isdir(path) else [path])
+        for file in ([path / name for name in listed(path, IMAGE_SUFFIXES)] if path.is_dir() else [path])
     ]
+
+    def watched() -> Iterator[Path]:
+        for done, file in enumerate(files, 1):
+            yield file
+            advance(done, len(files))
+
     with progress("Reading") as advance:
-        found = calibration.calibrate(advance(done, len(files)) or file for done, file in enumerate(files))
+        found = calibration.calibrate(watched())
     for name, cause in found.unused.items():
         say(f"recog: not used: {name}: {cause}")
     say(

@@ -58,12 +58,9 @@ def _symmetry(model: "recog.Model") -> object:
 
 def _stable_poses(model: "recog.Model") -> list[dict[str, Any]]:
     """For each, the model's direction that points up, and how high its origin then lies."""
-    from recog.core.world import stable_poses_of
+    from recog.core.world import stable_poses
 
-    if not len(stable := stable_poses_of(model)):
-        return []
-    *centre, radius = model.arrays["ball"][0]
-    return [{"up": pose[:3].tolist(), "height": float(pose[3] * radius - pose[:3] @ centre)} for pose in stable]
+    return [{"up": pose.rotation[2].tolist(), "height": float(pose.tvec[2])} for pose in stable_poses(model)]
 
 
 def _print_stable_poses(rows: list[dict[str, Any]]) -> None:

@@ -11,7 +11,8 @@ from recog.arrays import Array
 from recog.errors import InputError
 from recog.geometry.camera import Camera
 from recog.geometry.pose import Pose
-from recog.geometry.stable import stable_poses
+from recog.geometry.sphere import upright_rotations
+from recog.geometry.stable import find_stable_poses
 from recog.models import Model
 from recog.results import Detection
 
@@ -34,8 +35,18 @@ def stable_poses_of(model: Model) -> Array:
     if model not in _stable:
         arrays = model.arrays
         stored = arrays.get("stable")
-        _stable[model] = stable_poses(arrays["vertices"], arrays["faces"]) if stored is None else np.array(stored)
+        _stable[model] = find_stable_poses(arrays["vertices"], arrays["faces"]) if stored is None else np.array(stored)
     return _stable[model]
+
+
+def stable_poses(model: Model) -> list[Pose]:
+    """From the model to the world, for each way in which a mesh can lie on z = 0, at the origin and the heading 0."""
+    if not len(stable := stable_poses_of(model)):
+        return []
+    ball, rotations = model.arrays["ball"][0], upright_rotations(-stable[:, :3])
+    heights = stable[:, 3] * ball[3] - stable[:, :3] @ ball[:3]
+    poses = (Pose(rotation, (0, 0, height)) for rotation, height in zip(rotations, heights, strict=True))
+    return [Pose.from_rvec((0, 0, -math.radians(pose.heading)), (0, 0, 0)) @ pose for pose in poses]
 
 
 def check_units(diameters: Sequence[float], camera: Camera) -> None:

@@ -14,7 +14,7 @@ from recog.geometry.bounds import bounding_ball
 from recog.geometry.mesh import Mesh, edge_adjacency, welded
 from recog.geometry.raster import fill
 from recog.geometry.sphere import even_directions, upright_rotations
-from recog.geometry.stable import stable_poses
+from recog.geometry.stable import find_stable_poses
 from recog.jit import kernel
 from recog.outlines.tracing import gyration_frame, trace
 from recog.protocols import Description
@@ -44,7 +44,7 @@ class View(NamedTuple):
 def describe_mesh(mesh: Mesh) -> Description:
     solid = solid_arrays(mesh)
     whole, (*centre, radius) = welded(mesh), solid["ball"][0]  # simplifying can tilt a facet by a degree
-    solid["stable"] = stable_poses((whole.vertices - centre) / radius, whole.faces)
+    solid["stable"] = find_stable_poses((whole.vertices - centre) / radius, whole.faces)
     far, near = (
         drawn_views(solid, even_directions(FAR_VIEWS)),
         drawn_views(solid, even_directions(_NEAR_VIEWS), _NEARNESS),

@@ -32,7 +32,7 @@ class Rest(NamedTuple):
 FREE = Rest(np.zeros(4), np.empty((0, 4)))
 
 
-def stable_poses(vertices: Array, faces: Array) -> Array:
+def find_stable_poses(vertices: Array, faces: Array) -> Array:
     """Rows (k, 4) for a mesh in the unit ball: the direction that points up, and the height of the ball's centre.
 
     The pose with the lowest centre of mass comes first.

@@ -150,6 +150,26 @@ def test_an_unknown_key_is_named_unless_it_is_zero(key, write):
         read_camera(write("a.json", json.dumps(PLAIN | {"more": {key: 0.2}})))
 
 
+@pytest.mark.parametrize("keys", [("rotation", "translation"), ("cam_R_w2c", "cam_t_w2c")])
+def test_a_file_may_say_where_the_camera_stands(keys, write):
+    rounded = [[0.707, -0.707, 0], [-0.707, -0.707, 0], [0, 0, -1]]
+    camera = read_camera(write("a.json", json.dumps(PLAIN | dict(zip(keys, (rounded, [1, 2, 500]), strict=True)))))
+    np.testing.assert_allclose(camera.rotation, rounded, atol=1e-3)
+    assert (camera.translation, camera.plane[1]) == ((1, 2, 500), 500)
+    assert len({camera, Camera(**PLAIN, rotation=np.array(camera.rotation), translation=[1, 2, 500])}) == 1
+    assert camera != Camera(**PLAIN)
+
+
+def test_a_camera_that_moves_or_has_another_kind_of_rotation_has_no_place(write, caplog):
+    moving = {k: PLAIN | {"cam_R_w2c": np.eye(3).tolist(), "cam_t_w2c": [0, 0, k]} for k in (1, 2)}
+    assert read_camera(write("scene_camera.json", json.dumps(moving))) == Camera(**PLAIN)
+    quaternion = PLAIN | {"rotation": [0, 0, 0, 1], "translation": [0, 0, 1]}
+    assert read_camera(write("a.json", json.dumps(quaternion))) == Camera(**PLAIN)
+    assert "rotation must be 9 finite numbers" in caplog.text
+    with pytest.raises(InputError, match="needs both"):
+        Camera(**PLAIN, rotation=np.eye(3))
+
+
 def test_keys_that_cannot_change_the_projection_are_passed_over(write):
     numbers = "rms avg_reprojection_error nr_of_frames board_width square_size flags serial_number fps depth_scale "
     numbers += "focal_length focal_length_mm sensor_width aspectRatio framesCount camera_id baseline hfov elev"
