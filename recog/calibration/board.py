@@ -95,7 +95,7 @@ def sighting(picture: PictureLike) -> Sighting:
     rows, columns = np.divmod(np.ravel(ids), COLUMNS - 1)
     if len(rows) < _LEAST_CORNERS or min(len(set(rows)), len(set(columns))) < _LEAST_LINES:
         raise InputError(f"too little of the board shows: {len(rows)} corners of {(COLUMNS - 1) * (ROWS - 1)}")
-    pixels = np.array(corners, np.float32).reshape(-1, 2)
+    pixels: Array = np.array(corners, np.float32).reshape(-1, 2)
     side = np.median(np.sort(np.linalg.norm(pixels[:, None] - pixels, axis=2))[:, 1])
     reach = max(round(_WINDOW * float(side)), 2)
     # Refined here, since the corners of OpenCV 4.10's detector lie half a pixel off.

@@ -104,8 +104,8 @@ def _sightings(pictures: Iterable[PictureLike]) -> tuple[dict[str, Sighting], di
 
 
 def _is_same_view(first: Sighting, second: Sighting) -> bool:
-    numbers = [each.points @ (1, COLUMNS * ROWS, 0) for each in (first, second)]
-    _, here, there = np.intersect1d(*numbers, return_indices=True)
+    ours, theirs = [each.points @ (1, COLUMNS * ROWS, 0) for each in (first, second)]
+    _, here, there = np.intersect1d(ours, theirs, return_indices=True)
     moves = np.linalg.norm(first.pixels[here] - second.pixels[there], axis=1)
     return bool(len(moves) and moves.mean() < _SAME_VIEW * math.hypot(*first.size))
 

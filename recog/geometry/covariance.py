@@ -32,7 +32,7 @@ def unbounded_about(pose: Pose, axes: Array, point: Array) -> Array:
 
 def difference(pose: Pose, other: Pose) -> Array:
     """The rotation vector and the shift (6,) that take a pose to another."""
-    return np.r_[cv2.Rodrigues(other.rotation @ pose.rotation.T)[0].ravel(), other.tvec - pose.tvec]
+    return np.append(cv2.Rodrigues(other.rotation @ pose.rotation.T)[0], other.tvec - pose.tvec)
 
 
 def sigmas(error: Array, covariance: Array) -> tuple[float, float]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from recog.fitting import masks
+from recog.fitting import masks, variances
 from recog.fitting.__main__ import main
 from recog.fitting.families import Family, altered
 from recog.fitting.regression import logistic_regression
@@ -42,3 +42,10 @@ def test_the_script_writes_the_same_file_for_the_same_seed(tmp_path, monkeypatch
         kind: {*features, "behind"} for kind, features in FEATURES.items()
     }
     assert json.loads((tmp_path / "a").read_text())["seed"] == 3
+
+
+def test_fitted_variances_give_the_coverage_that_they_promise():
+    examples = [each for each in variances.generated(60, np.random.default_rng(1)) if each.fit.evidence == "mask"]
+    squares = variances.squared_distances(examples, variances.fitted(examples))
+    assert len(examples) > 10
+    assert np.quantile(squares, 0.95) == pytest.approx(7.81, rel=0.1)
