@@ -55,7 +55,7 @@ def refine(
     rest: Rest,
     is_grey: bool,
 ) -> Array:
-    """Moves the `poses`, each by the view nearest to it. Returns the last system of equations that a step solved."""
+    """Moves the `poses`, each by the view nearest to it. Returns the last step's equations, by the picture alone."""
     points, system = room_for(bank, effort.counts), np.empty((UNKNOWNS + 1, UNKNOWNS + 1))
     contour, edges, samples = points
     lines = np.zeros((LINE_ROWS, max(contour.shape[1], edges.shape[1])), f32)
@@ -89,11 +89,11 @@ def refine(
                 system[axis, axis] += (
                     (system[ALONG_X, ALONG_X] + system[ALONG_Y, ALONG_Y]) * effort.damping * pose[SCALE] ** 2
                 )
-            if len(rest.stable):
-                hold(rest, pose, system)
             for row in range(UNKNOWNS):
                 for column in range(UNKNOWNS):
                     last[row, column] = system[row, column]
+            if len(rest.stable):
+                hold(rest, pose, system)
             step(system, pose, spread, stiffness)
             if len(rest.stable):
                 lay(rest, pose, spread)

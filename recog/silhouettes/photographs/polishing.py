@@ -33,7 +33,7 @@ _INDEPENDENT = 9.0  # as how many independent measurements all the lines count, 
 
 
 class Polished(NamedTuple):
-    """`information` (6, 6) is the inverse of the row's covariance, in the unknowns of `refine.gauss_newton`."""
+    """`information` (6, 6) is as `MeshFit.pose_information` gives it."""
 
     viewport: Viewport
     row: Array
@@ -44,17 +44,33 @@ class Polished(NamedTuple):
 class PolishedFit(PhotoFit):
     """Polishing takes some milliseconds, so it waits until the fit is reported."""
 
-    polish: Callable[[], Polished]
+    polish: Callable[[bool], Polished]
     _polished: Polished | None = None
 
     def detection(self, score: float, lost: Array | None = None) -> Detection:
-        if self._polished is None and self.reported is self.row and score > _LEAST_SCORE:
-            self._polished = self.polish()
-            self.viewport, self.row, self.reported = self._polished.viewport, self._polished.row, self._polished.row
+        if score > _LEAST_SCORE:
+            self._finish(self.reported is self.row)
         return super().detection(score, lost)
 
+    def covariance(self) -> Array | None:
+        if self.viewport.camera is not None:
+            self._finish(False)
+        return super().covariance()
 
-def polished(photograph: Array, stages: Stages, model: int, viewport: Viewport, row: Array, is_free: bool) -> Polished:
+    def pose_information(self) -> Array | None:
+        return self._polished.information if self._polished else None
+
+    def _finish(self, may_move: bool) -> None:
+        if self._polished is None:
+            self._polished = viewport, row, _ = self.polish(may_move)
+            ball, is_refined = self.model.arrays["ball"][0], self.reported is self.row
+            self.reported = row if is_refined else viewport.row(self.viewport.pose(self.reported, ball), ball)
+            self.viewport, self.row = viewport, row
+
+
+def polished(
+    photograph: Array, stages: Stages, model: int, viewport: Viewport, row: Array, is_free: bool, may_move: bool
+) -> Polished:
     arrays, verifier = stages.models[model].arrays, stages.photographs
     points = rows.projected(row, arrays["vertices"], viewport.spread)
     corners = viewport.pixels(points[[*points.argmin(0), *points.argmax(0)]]).clip(0, photograph.shape[1::-1])
@@ -77,6 +93,8 @@ def polished(photograph: Array, stages: Stages, model: int, viewport: Viewport, 
         rows.degrees_between(start, poses[0]) / _MOST_DEGREES,
         abs(poses[0, rows.SCALE] / start[rows.SCALE] - 1) / _MOST_GROWTH,
     )
-    is_kept = max(moved) < 1 and verifier.pruner.allow(np.array([model]), poses, canvas.viewport, rough=False)[0]
+    is_kept = (
+        may_move and max(moved) < 1 and verifier.pruner.allow(np.array([model]), poses, canvas.viewport, rough=False)[0]
+    )
     row, trust = (poses[0], _INDEPENDENT) if is_kept else (start, _INDEPENDENT / _DOUBT)
-    return Polished(canvas.viewport, row, trust * (np.triu(system) + np.triu(system, 1).T))
+    return Polished(canvas.viewport, row, trust * system)
