@@ -4,8 +4,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.geometry.rows import ORIGIN_X, ORIGIN_Y, SCALE, turn
-from recog.geometry.stable import FREE as FREE
-from recog.geometry.stable import Rest as Rest
+from recog.geometry.stable import Rest
 from recog.jit import kernel, subkernel
 from recog.refine.gauss_newton import ALONG_X, ALONG_Y
 

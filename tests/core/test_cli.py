@@ -78,7 +78,7 @@ def test_every_option_has_a_flag_that_reaches_the_recognizer(folder, cli, monkey
     monkeypatch.setattr("recog.cli.searching.search", lambda recognizer, *_: sys.exit(made.append(recognizer)))
     flags = "--min-score .1 --no-refine --explain --models ant,bee --elevation -10 20 --distance 1 2 --scale 3"
     flags += " --max-instances 4 --kind mask --foreground dark --label ant --detections d.json --categories"
-    flags += " --up -y --rough-masks --region 1 2 3 4 --initial i.jsonl --targets t.json --no-exif"
+    flags += " --up -y --rough-masks --region 1 2 3 4 --initial i.jsonl --targets t.json --no-exif --resting"
     cli(*FIND, *flags.split())
     assert attrs.astuple(made[0].options) == (
         0.1,
@@ -91,6 +91,7 @@ def test_every_option_has_a_flag_that_reaches_the_recognizer(folder, cli, monkey
         3,
         4,
         (1, 2, 3, 4),
+        True,
     )
     assert attrs.astuple(made[0].reading) == (
         "mask",
