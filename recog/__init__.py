@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from recog.arrays import Array as Array
     from recog.batch import find_all as find_all
+    from recog.describe.crops import rendered_crop as rendered_crop
     from recog.errors import InputError as InputError
     from recog.errors import LibraryError as LibraryError
     from recog.errors import PluginError as PluginError
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
 _PUBLIC = {
     "arrays": ("Array",),
     "batch": ("find_all",),
+    "describe.crops": ("rendered_crop",),
     "errors": ("InputError", "LibraryError", "PluginError", "RecogError"),
     "fits": ("Fit", "Support"),
     "geometry.camera": ("Camera",),

@@ -9,7 +9,8 @@ from recog.fitting.training import write_network
 from recog.score import networks
 from recog.score.weights import SHIPPED
 
-KINDS = ("masks", "photographs", "proposals", "search")  # each is a module here, with `SCENES` and `fit(seed, scenes)`
+# Each is a module here, with `SCENES` and `fit(seed, scenes)`.
+KINDS = ("masks", "photographs", "proposals", "search", "dinov2")
 
 
 def main(arguments: list[str] | None = None) -> None:
