@@ -10,7 +10,7 @@ from recog.score import networks
 from recog.score.weights import SHIPPED
 
 # Each is a module here, with `SCENES` and `fit(seed, scenes)`.
-KINDS = ("masks", "photographs", "proposals", "search", "variances")
+KINDS = ("masks", "photographs", "proposals", "search", "variances", "dinov2")
 
 
 def main(arguments: list[str] | None = None) -> None:
