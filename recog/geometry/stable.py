@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from recog.arrays import Array
+from recog.jit import subkernel
 
 _SAME = math.cos(math.radians(0.5))  # facets closer than this are one pose
 _COPLANAR = math.cos(math.radians(2))  # and these make one support
@@ -91,3 +92,9 @@ def _width(points: Array, normal: Array) -> float:
     """Of the smallest rectangle about points (n, 3), seen along a normal."""
     across = np.linalg.svd(normal[None])[2][1:]
     return float(min(cv2.minAreaRect((points @ across.T).astype(np.float32))[1]))
+
+
+@subkernel
+def resting_scale(plane: Array, height: float, x: float, y: float, spread: float) -> float:
+    """Of a model whose centre is drawn at (x, y) and lies so high. It is negative above the horizon."""
+    return float((plane[0] * x + plane[1] * y + plane[2] / spread) / (plane[3] + height))

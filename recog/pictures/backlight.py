@@ -11,8 +11,7 @@ from recog.pictures.regions import full_frame, square
 from recog.scene import Region
 
 _EDGE = 3  # pixels beside an outline that its blur reaches
-# Of the contrast between them: what is left in a silhouette, and in its background, once noise is averaged away.
-_FLAT_OBJECT, _FLAT_GROUND = 0.012, 0.03
+_FLAT = 0.012  # of their contrast: what is left in a silhouette, and in its background, once noise is averaged away
 _PATCH, _SURROUNDINGS = 5, 21  # pixels over which noise is averaged, and over which light may change smoothly
 _WORKING_SIDE = 640
 
@@ -29,7 +28,7 @@ def is_backlit(photograph: Array, regions: Sequence[Region]) -> bool:
     if mask.all() or not mask.any():
         return False
     contrast = abs(np.median(grey[mask]) - np.median(grey[~mask]))
-    return _is_flat(grey, mask, _FLAT_OBJECT * contrast) and _is_flat(grey, ~mask, _FLAT_GROUND * contrast)
+    return _is_flat(grey, mask, _FLAT * contrast) and _is_flat(grey, ~mask, _FLAT * contrast)
 
 
 def _is_flat(grey: Array, mask: Array, tolerance: float) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -14,6 +13,7 @@ from recog.pictures.colour import chroma_tolerance
 from recog.proposals.graph import AREA, BRIGHT, BRIGHT_SQUARED
 from recog.proposals.regions import OBJECTNESS, Proposals, region_proposals
 from recog.score.appearance import colour_mismatch
+from recog.score.clutter import Outlined
 from recog.score.networks import shipped_network
 
 f32 = np.float32
@@ -22,23 +22,6 @@ _PLAIN_ODDS = -1.0  # for what stands out from a plain background
 _SURE = 1.0  # log odds beyond which one place is as good as another
 _COLOUR_WEIGHT = 6.0  # of a mismatch with a model's colours, against the log odds of objectness
 _ALIKE = 0.8  # the most that a piece outside a place belongs to it by its colour
-
-
-class Outlined(NamedTuple):
-    """The likeliest places, for kernels.
-
-    Attributes:
-        pieces: Each pixel's piece (h, w), from the outer `corner` at `resolution` pixels a scene unit.
-        members: 1 where a piece (pieces, n) belongs to a place.
-        areas, odds: Each place's pixels, and its log odds of being an object.
-    """
-
-    pieces: Array
-    corner: tuple[float, float]
-    resolution: float
-    members: Array
-    areas: Array
-    odds: Array
 
 
 @attrs.frozen(eq=False, slots=False)

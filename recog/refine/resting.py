@@ -4,7 +4,7 @@ import numpy as np
 
 from recog.arrays import Array
 from recog.geometry.rows import ORIGIN_X, ORIGIN_Y, SCALE, turn
-from recog.geometry.stable import Rest
+from recog.geometry.stable import Rest, resting_scale
 from recog.jit import kernel, subkernel
 from recog.refine.gauss_newton import ALONG_X, ALONG_Y
 
@@ -22,12 +22,6 @@ def nearest_rest(rest: Rest, pose: Array) -> tuple[int, float]:
         if along > cosine:
             best, cosine = k, along
     return best, cosine
-
-
-@subkernel
-def resting_scale(plane: Array, height: float, x: float, y: float, spread: float) -> float:
-    """Of a model whose centre is drawn at (x, y) and lies so high. It is negative above the horizon."""
-    return float((plane[0] * x + plane[1] * y + plane[2] / spread) / (plane[3] + height))
 
 
 @subkernel

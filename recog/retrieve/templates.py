@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recog.arrays import Array
-from recog.geometry.stable import Rest
+from recog.geometry.stable import Rest, resting_scale
 from recog.jit import kernel
-from recog.refine.resting import resting_scale
 from recog.render.bank import CENTRE_X, CENTRE_Y, EDGE_LENGTH, FLAT, SIZE, UNIT, Bank
 from recog.render.contours import NX, NY, WEIGHT
 from recog.retrieve.lanes import TERMS

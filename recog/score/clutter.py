@@ -10,7 +10,6 @@ from recog.jit import inlined, kernel, subkernel
 from recog.pictures.colour import CHROMA
 from recog.pictures.pyramid import CLUTTER, FOREGROUND, RIDGE, Level
 from recog.pictures.sampling import INNER, SLOPE_X, SLOPE_Y, TENSOR, edge_along, locate, nearest, sample
-from recog.proposals.places import Outlined
 from recog.refine.gauss_newton import TERM_ROWS, U, V, project
 from recog.refine.palette import LIKE, PALETTE_ROWS, Palette, likeness, own_colours, weigh_samples
 from recog.refine.shading import PREDICTED_X, PREDICTED_Y, SEEN, fit_light, sample_interior
@@ -24,6 +23,23 @@ _NEAR, _BESIDE, _BEYOND = 0.8, 1.9, 3.5  # pixels from an edge: its tolerance; w
 _SECTORS, _DIRECTIONS = 8, 4  # the contour is also judged in parts: about its centre, and by which way it runs
 _PADDING = 0.02  # of the whole contour is added to each part, so that a short one says little
 _OVERLAP = 14.0  # the weight of intersection over union with a region proposal, against its log odds
+
+
+class Outlined(NamedTuple):
+    """The likeliest region proposals of a canvas, here called places.
+
+    Attributes:
+        pieces: Each pixel's piece (h, w), from the outer `corner` at `resolution` pixels a scene unit.
+        members: 1 where a piece (pieces, n) belongs to a place.
+        areas, odds: Each place's pixels, and its log odds of being an object.
+    """
+
+    pieces: Array
+    corner: tuple[float, float]
+    resolution: float
+    members: Array
+    areas: Array
+    odds: Array
 
 
 class Contour(NamedTuple):

@@ -15,12 +15,11 @@ from recog.geometry import rows
 from recog.geometry.stable import FREE, Rest
 from recog.jit import kernel
 from recog.pictures.pyramid import Level, Pyramid
-from recog.proposals.places import Outlined
 from recog.refine.gauss_newton import Stiffness
 from recog.refine.resting import laid
 from recog.refine.unmasked import ALL_POINTS, Effort, refine
 from recog.render.bank import Bank, view_sizes
-from recog.score.clutter import COLUMNS, measure
+from recog.score.clutter import COLUMNS, Outlined, measure
 from recog.score.networks import shipped_network
 from recog.score.unmasked import EXACT, REFINED, ROUGH, Measured, features
 from recog.silhouettes.stages import Stages

@@ -71,30 +71,24 @@ class PolishedFit(PhotoFit):
 def polished(
     photograph: Array, stages: Stages, model: int, viewport: Viewport, row: Array, is_free: bool, may_move: bool
 ) -> Polished:
-    arrays, verifier = stages.models[model].arrays, stages.photographs
-    points = rows.projected(row, arrays["vertices"], viewport.spread)
+    """If it `is_free`, no plane holds it. Unless it `may_move`, only its information is wanted."""
+    arrays, viewer, pruner = stages.models[model].arrays, stages.photographs.viewer, stages.photographs.pruner
+    canvas = _canvas_about(rows.projected(row, arrays["vertices"], viewport.spread), viewport, photograph)
+    level = Pyramid(canvas, canvas.inside, np.zeros(canvas.inside.shape, np.float32), linear_channels)[0]
+    own, ball = canvas.viewport, arrays["ball"][0]
+    start = own.row(viewport.pose(row, ball), ball)
+    bank, poses = viewer.single(model, start, own.spread, canvas.resolution), start[None].copy()
+    rest = FREE if is_free else pruner.rest(model, own)
+    system = refine(bank, poses, own.spread, level, _EFFORT, Stiffness(1.0, pruner.scale_stiffness), rest, True)[:6, :6]
+    degrees, growth = rows.degrees_between(start, poses[0]), abs(poses[0, rows.SCALE] / start[rows.SCALE] - 1)
+    is_near = degrees < _MOST_DEGREES and growth < _MOST_GROWTH
+    if may_move and is_near and pruner.allow(np.array([model]), poses, own, rough=False)[0]:
+        return Polished(own, poses[0], _INDEPENDENT * system)
+    return Polished(own, start, _INDEPENDENT / _DOUBT * system)
+
+
+def _canvas_about(points: Array, viewport: Viewport, photograph: Array) -> Canvas:
     corners = viewport.pixels(points[[*points.argmin(0), *points.argmax(0)]]).clip(0, photograph.shape[1::-1])
-    low, sides = corners.min(0), np.ptp(corners, axis=0)
-    margin = _MARGIN * sides.max() + 5
-    canvas = Canvas.of(photograph, viewport.camera, (*(low - margin), *(sides + 2 * margin)), _PIXELS, _ZOOM)
-    pyramid = Pyramid(canvas, canvas.inside, np.zeros(canvas.inside.shape, np.float32), linear_channels)
-    poses, spread = (
-        canvas.viewport.row(viewport.pose(row, arrays["ball"][0]), arrays["ball"][0])[None],
-        canvas.viewport.spread,
-    )
-    bank = verifier.viewer.single(model, poses[0], spread, canvas.resolution)
-    rest, stiffness = (
-        FREE if is_free else verifier.pruner.rest(model, canvas.viewport),
-        Stiffness(1.0, verifier.pruner.scale_stiffness),
-    )
-    start = poses[0].copy()
-    system = refine(bank, poses, spread, pyramid[0], _EFFORT, stiffness, rest, True)[:6, :6]
-    moved = (
-        rows.degrees_between(start, poses[0]) / _MOST_DEGREES,
-        abs(poses[0, rows.SCALE] / start[rows.SCALE] - 1) / _MOST_GROWTH,
-    )
-    is_kept = (
-        may_move and max(moved) < 1 and verifier.pruner.allow(np.array([model]), poses, canvas.viewport, rough=False)[0]
-    )
-    row, trust = (poses[0], _INDEPENDENT) if is_kept else (start, _INDEPENDENT / _DOUBT)
-    return Polished(canvas.viewport, row, trust * system)
+    margin = _MARGIN * np.ptp(corners, axis=0).max() + 5
+    (x, y), (width, height) = corners.min(0) - margin, np.ptp(corners, axis=0) + 2 * margin
+    return Canvas.of(photograph, viewport.camera, (x, y, width, height), _PIXELS, _ZOOM)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recog.arrays import Array
+from recog.geometry.stable import resting_scale
 from recog.proposals.places import Places
-from recog.refine.resting import resting_scale
 from recog.render.bank import SIZE
 from recog.retrieve import tiles as tiling
 from recog.retrieve.matching import TemplateMatcher
@@ -114,9 +114,9 @@ class Scanner:
         corners = canvas.corner + canvas.extent * np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
         for k, rest in enumerate(map(self._sweep.cascade.rest, models.tolist())):
             if scales := [
-                resting_scale(rest.plane, height, *at, canvas.viewport.spread)
+                resting_scale(rest.plane, height, x, y, canvas.viewport.spread)
                 for height in rest.stable[:, 3]
-                for at in corners
+                for x, y in corners
             ]:
                 low[k], high[k] = max(low[k], min(scales)), min(high[k], max(scales))
         sizes = (self._viewer.bank(model).facts[:, SIZE] for model in models.tolist())
