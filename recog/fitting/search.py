@@ -46,7 +46,8 @@ _FIRST_GUESS = {
 _FIRST_BIAS = -13.0
 _RIVALS = 8  # in each list that is ranked
 _HIDDEN, _STEPS, _DECAY = (36,), 6000, 0.15
-_HOPELESS, _TIED, _RIGHT = -4.0, 0.7, 0.3  # for calibration: in log odds, twice, and in radii
+_HOPELESS, _KNEE, _SLOPES = -5.0, 0.0, (0.6, 4.0)  # for calibration, of the network's own answers
+_RIGHT = 0.17  # the error, in radii, up to which a reported pose is right
 
 
 class Lesson(NamedTuple):
@@ -69,7 +70,7 @@ class Judged(NamedTuple):
     extents: Array
 
 
-_LESSONS = {ROUGH: Lesson(0.26, 6, 0.08, 2), REFINED: Lesson(0.2, 6, 0.5, 2), EXACT: Lesson(0.22, 10, 1.0, 0)}
+_LESSONS = {ROUGH: Lesson(0.26, 6, 0.08, 2), REFINED: Lesson(0.2, 6, 0.5, 2), EXACT: Lesson(0.16, 10, 1.0, 0)}
 Networks = Mapping[str, Callable[[Array], Array]]
 Examples = dict[str, list[Judged]]  # by stage, for each scene
 
@@ -100,20 +101,26 @@ def networks_from(examples: list[Examples], seed: int) -> dict[str, tuple[Networ
 
 
 def _calibrated(network: Network, scenes: list[Judged]) -> Network:
-    """Scaled so that its answer is the log odds of what a user is told: the best pose at a place, with its ties."""
+    """With one more layer, so that its answer is the log odds that the best pose at a place is right.
+
+    The line has a knee, since some look-alikes fit as well as any true object, and the best answers are not certain.
+    """
     answers, right = [], []
     for scene in scenes:
         log_odds, (x, y, sizes) = network(scene.features.astype(np.float32)), scene.extents.T
         left = log_odds > _HOPELESS
         while left.any():
             best = np.where(left, log_odds, -np.inf).argmax()
-            own = left & (np.hypot(x - x[best], y - y[best]) <= np.maximum(sizes, sizes[best]))
-            answers.append({"answer": float(log_odds[best])})
-            right.append(bool(scene.errors[own & (log_odds > log_odds[best] - _TIED)].min() < _RIGHT))
-            left &= ~own
-    line, (first, (weights, bias)) = logistic_regression(answers, right), network.layers
-    gain = np.float32(line.features["answer"])
-    return Network(network.features, (first, (gain * weights, gain * bias + np.float32(line.bias))))
+            answers.append({"below": min(log_odds[best] - _KNEE, 0), "above": max(log_odds[best] - _KNEE, 0)})
+            right.append(bool(scene.errors[best] < _RIGHT))
+            left &= np.hypot(x - x[best], y - y[best]) > np.maximum(sizes, sizes[best])
+    line = logistic_regression(answers, right, bounds=dict.fromkeys(("below", "above"), _SLOPES))
+    (first, (weights, bias)), sides = network.layers, np.array([-1, 1], np.float32)
+    slopes = np.array([[-line.features["below"]], [line.features["above"]]], np.float32)
+    return Network(
+        network.features,
+        (first, (weights * sides, (bias - _KNEE) * sides), (slopes, np.array([line.bias], np.float32))),
+    )
 
 
 def examples_of(seed: int, scenes: int, networks: Networks, number: int) -> Examples:

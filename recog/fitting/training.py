@@ -16,7 +16,7 @@ from recog.score.networks import Network
 f32 = np.float32
 _BATCH, _RATE, _MOMENTUM, _MEMORY = 256, 4e-3, 0.9, 0.99
 _LISTS, _FORGIVEN = 24, 0.02  # lists in a batch; what is added to the expected quality, so that no hopeless one decides
-_BLUR, _NOISE_ROWS = 0.25, 8192  # the noise added to features, in their deviations; and the rows that it is drawn from
+_BLUR, _NOISE_ROWS = 0.33, 8192  # the noise added to features, in their deviations; and the rows that it is drawn from
 _DIGITS = 4
 
 

@@ -49,12 +49,12 @@ class Picture(NamedTuple):
 
 
 def related_objects(count: int, rng: Generator) -> tuple[list[Mesh], list[Mesh]]:
-    """Known objects, of which some are variants of others; and unknown ones, of which one is a variant too."""
+    """Known objects, of which some are variants of others; and unknown ones, of which some are variants too."""
     known: list[Mesh] = []
     for k in range(count):
         mesh = _variant(known[-1], rng) if k % 2 and rng.random() < 0.3 else _any_object(rng)
         known.append(attrs.evolve(mesh, name=f"known{k}"))
-    return known, [*unknown_objects(known, rng), attrs.evolve(_variant(known[0], rng), name="")]
+    return known, [*unknown_objects(known, rng), *(attrs.evolve(_variant(mesh, rng), name="") for mesh in known[::3])]
 
 
 def pictures(known: list[Mesh], unknown: list[Mesh], count: int, rng: Generator) -> Iterator[Picture]:

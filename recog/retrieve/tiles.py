@@ -109,7 +109,8 @@ def _grid(canvas: Canvas, step: int) -> tuple[float, Array, Array]:
 
 
 def _joined(grids: list[tuple[int, Array]]) -> Tiles:
+    none = np.empty(0, int)
     parts = [
         (np.full(grid.size, step), *np.indices(grid.shape).reshape(2, -1)[::-1], grid.ravel()) for step, grid in grids
     ]
-    return Tiles(*map(np.concatenate, zip(*parts, strict=True))) if parts else Tiles(*np.empty((4, 0), int))
+    return Tiles(*map(np.concatenate, zip(*parts, strict=True))) if parts else Tiles(none, none, none, np.empty(0))

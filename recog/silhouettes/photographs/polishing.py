@@ -28,6 +28,7 @@ _MARGIN = 0.08  # about the object, as a share of its longer side
 _EFFORT = Effort(0.0, ALL_POINTS, np.array([1.2, 1, 1, 0.8, 0.7, 0.7]), 1.0, 1.5, 0.0, 0.0)
 # A pose that moves farther has followed details in which the mesh and the object differ. It stays, with more variance.
 _MOST_DEGREES, _MOST_GROWTH, _DOUBT = 2.5, 0.015, 4.0
+_SURE, _SURE_REACH = 0.8, 2.5  # with such a score the mesh is true to its object, and the pose may move so much farther
 _LEAST_SCORE = 0.2  # a fit that scores less is seldom near enough to the truth to gain
 _INDEPENDENT = 9.0  # as how many independent measurements all the lines count, since their errors go together
 
@@ -44,34 +45,34 @@ class Polished(NamedTuple):
 class PolishedFit(PhotoFit):
     """Polishing takes some milliseconds, so it waits until the fit is reported."""
 
-    polish: Callable[[bool], Polished]
+    polish: Callable[[float], Polished]
     _polished: Polished | None = None
 
     def detection(self, score: float, lost: Array | None = None) -> Detection:
         if score > _LEAST_SCORE:
-            self._finish(self.reported is self.row)
+            self._finish((self.reported is self.row) * (_SURE_REACH if score > _SURE else 1))
         return super().detection(score, lost)
 
     def covariance(self) -> Array | None:
         if self.viewport.camera is not None:
-            self._finish(False)
+            self._finish(0)
         return super().covariance()
 
     def pose_information(self) -> Array | None:
         return self._polished.information if self._polished else None
 
-    def _finish(self, may_move: bool) -> None:
+    def _finish(self, reach: float) -> None:
         if self._polished is None:
-            self._polished = viewport, row, _ = self.polish(may_move)
+            self._polished = viewport, row, _ = self.polish(reach)
             ball, is_refined = self.model.arrays["ball"][0], self.reported is self.row
             self.reported = row if is_refined else viewport.row(self.viewport.pose(self.reported, ball), ball)
             self.viewport, self.row = viewport, row
 
 
 def polished(
-    photograph: Array, stages: Stages, model: int, viewport: Viewport, row: Array, is_free: bool, may_move: bool
+    photograph: Array, stages: Stages, model: int, viewport: Viewport, row: Array, is_free: bool, reach: float
 ) -> Polished:
-    """If it `is_free`, no plane holds it. Unless it `may_move`, only its information is wanted."""
+    """If it `is_free`, no plane holds it. `reach` is how far it may move, as a multiple of the usual."""
     arrays, viewer, pruner = stages.models[model].arrays, stages.photographs.viewer, stages.photographs.pruner
     canvas = _canvas_about(rows.projected(row, arrays["vertices"], viewport.spread), viewport, photograph)
     level = Pyramid(canvas, canvas.inside, np.zeros(canvas.inside.shape, np.float32), linear_channels)[0]
@@ -81,8 +82,8 @@ def polished(
     rest = FREE if is_free else pruner.rest(model, own)
     system = refine(bank, poses, own.spread, level, _EFFORT, Stiffness(1.0, pruner.scale_stiffness), rest, True)[:6, :6]
     degrees, growth = rows.degrees_between(start, poses[0]), abs(poses[0, rows.SCALE] / start[rows.SCALE] - 1)
-    is_near = degrees < _MOST_DEGREES and growth < _MOST_GROWTH
-    if may_move and is_near and pruner.allow(np.array([model]), poses, own, rough=False)[0]:
+    is_near = degrees < reach * _MOST_DEGREES and growth < reach * _MOST_GROWTH
+    if is_near and pruner.allow(np.array([model]), poses, own, rough=False)[0]:
         return Polished(own, poses[0], _INDEPENDENT * system)
     return Polished(own, start, _INDEPENDENT / _DOUBT * system)
 
