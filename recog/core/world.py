@@ -17,7 +17,7 @@ from recog.models import Model
 from recog.results import Detection
 
 _MOST_TILT, _MOST_LIFT = math.radians(2), 0.01  # of a part in a stable pose; the second is a share of its distance
-_TILT_DEVIATION, _LIFT_DEVIATION = math.radians(0.1), 0.002  # of a real part from that; the second is in radii
+_TILT_DEVIATION, _LIFT_DEVIATION = math.radians(0.05), 0.001  # of a real part from that; the second is in radii
 _EXACT = 1e-6  # of a variance: as good as none
 _LEAST_PIXELS = 3.0  # in the radius of a model that could be found
 _NO_POSES = np.empty((0, 4))

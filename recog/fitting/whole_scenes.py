@@ -29,6 +29,7 @@ _SIZE, _CLOSE_SIZE = (480, 360), (220, 220)
 _CELLS = np.array([(110, 100), (240, 90), (370, 100), (160, 260), (320, 260)])  # an object lies about each
 _RADII = (26, 100)  # of an object, in pixels
 _CLOSE, _UNKNOWN, _ELONGATED, _HIDDEN, _GREY = 0.3, 0.3, 0.15, 0.35, 0.2  # chances
+_FLATTENED, _EMPTY = 0.2, 0.12  # a plate edge on, and an empty table, show the search its chance fits
 _LEAST_PIXELS = 100
 
 
@@ -59,6 +60,9 @@ def related_objects(count: int, rng: Generator) -> tuple[list[Mesh], list[Mesh]]
 
 def pictures(known: list[Mesh], unknown: list[Mesh], count: int, rng: Generator) -> Iterator[Picture]:
     for _ in range(count):
+        if rng.random() < _EMPTY:
+            yield _picture([], [], _SIZE, None, rng, background="textured" if rng.random() < 0.6 else "cluttered")
+            continue
         is_close = rng.random() < _CLOSE
         among = [unknown if rng.random() < _UNKNOWN else known for _ in range(1 if is_close else len(_CELLS))]
         meshes = [each[rng.integers(len(each))] for each in among]
@@ -128,7 +132,11 @@ def _box(mask: Array) -> Box:
 
 def _any_object(rng: Generator) -> Mesh:
     mesh, stretch = some_object("", rng), np.ones(3)
-    stretch[np.ptp(mesh.vertices, axis=0).argmax()] = rng.uniform(1.5, 3) if rng.random() < _ELONGATED else 1
+    shortest, _, longest = np.ptp(mesh.vertices, axis=0).argsort()
+    if rng.random() < _ELONGATED:
+        stretch[longest] = rng.uniform(1.5, 3)
+    elif rng.random() < _FLATTENED:
+        stretch[shortest] = rng.uniform(0.1, 0.4)
     return _in_unit_ball(attrs.evolve(mesh, vertices=mesh.vertices * stretch))
 
 

@@ -44,7 +44,7 @@ class TemplateMatcher:
     def best(
         self, templates: Sequence[Templates], allowed: Sequence[Array], tiles: Tiles, likeness: Array, most: int
     ) -> Matches:
-        """`allowed` has for each model a bit for each roll (tiles, views) to try, and `likeness` is from `tiles`."""
+        """`allowed` has for each model a bit for each roll (tiles, views) to try, and `likeness` is from `votes`."""
         scores, found = self._scores(templates, allowed, tiles, likeness)
         tile, model, slot = np.nonzero(scores)
         scores, found = scores[tile, model, slot], found[tile, model, slot]

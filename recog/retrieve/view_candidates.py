@@ -12,6 +12,7 @@ class SilhouetteCandidates(Candidates):
 
     Model coordinates are centred and scaled into the unit ball. Scene coordinates are centred on the silhouette's
     centroid, with its radius of gyration as the unit; with a camera, they lie in a virtual camera aimed at it.
+    For templates in a photograph they are those of the whole canvas, `whole` is False, and there is no outline.
     An estimator returns weak-perspective matrices [scale * rotation[:2] | origin] between the two.
 
     A model's arrays have a row for each stored view: `rotations` (v, 3, 3); `nearness` (v,), its radius over its

@@ -57,6 +57,7 @@ class Contour(NamedTuple):
         worst_sector, next_worst_sector, best_sectors, worst_direction: Edges in its parts.
         worst_going_on: The part in which the object most seems to go on.
         unseen: The share that is beyond the picture or the box, or behind an object that has been found.
+        straightness: 1 if it all runs one way, as a plate's does edge on. Any streak or cable fits that.
     """
 
     edge: Array
@@ -86,6 +87,7 @@ class Contour(NamedTuple):
     worst_direction: Array
     worst_going_on: Array
     unseen: Array
+    straightness: Array
 
 
 class InnerEdges(NamedTuple):
@@ -225,6 +227,7 @@ def _contour(
 ) -> None:
     planes, (a, b, d, e), one = level.planes, turn, f32(1)
     parts, whole, total = np.zeros((3, _SECTORS + _DIRECTIONS), f32), f32(1e-6), f32(1e-6)  # weights, edges, going on
+    runs = 0j
     for k in range(points.shape[1]):
         x, y = _pixel(level, work, k)
         weight, whole = points[WEIGHT, k] * planes[(*nearest(planes, x, y), INNER)], whole + points[WEIGHT, k]
@@ -272,6 +275,7 @@ def _contour(
         for column in range(_SUMS):
             out[column] += weight * values[column]
         straight, diagonal, total = nx * nx - ny * ny, (nx + nx) * ny, total + weight
+        runs += weight * complex(straight, diagonal)
         sector = (du > 0) + 2 * (dv > 0) + 4 * (abs(du) > abs(dv))
         parts[2, sector] += weight * (one - best) * outside * min(outer[3] / (inner[3] + f32(0.05)), one)
         for part in (sector, _SECTORS + (0 + (straight > 0) if abs(straight) > abs(diagonal) else 2 + (diagonal > 0))):
@@ -286,7 +290,7 @@ def _contour(
         found - 0.3 * concave,
     )
     _sectors(parts, mean, _PADDING * whole, out[_SUMS:])
-    out[_SUMS + 5] = 1 - total / whole
+    out[_SUMS + 5], out[_SUMS + 6] = 1 - total / whole, (abs(runs) / total) ** 4
 
 
 @subkernel

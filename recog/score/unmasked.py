@@ -112,7 +112,7 @@ _AGAINST = {
     *("edge_missing", "clutter", "own_outside", "goes_on", "foreground_outside", "worst_going_on", "unseen"),
     *("inner_clutter", "inner_missing", "flat_edges", "strong_flat_edges", "part_of_region", "region_extra"),
     *("region_lacking", "bright_hollows", "colour_difference", "brightness_difference", "shading_error"),
-    *("chroma_spread", "worst_shading"),
+    *("chroma_spread", "worst_shading", "straightness"),
 }
 _EITHER_WAY = {"outer_edges", "inner_length", "flat", "usual_slope", "colours_compared", "has_colours", "in_box"}
 

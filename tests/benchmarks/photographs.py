@@ -1,7 +1,7 @@
 """Accuracy and speed on photographs: `python tests/benchmarks/photographs.py [PART...]`.
 
-The parts are `lmo`, `unnamed`, `bench`, `sorter` and `calibration`; by default, all. Save for the last, they need
-RECOG_DATA. Times are wall times on one thread, without reading files.
+The parts are `lmo`, `unnamed`, `bench`, `sorter`, `calibration` and `scaling`; by default, all. Save for the last two,
+they need RECOG_DATA. Times are wall times on one thread, without reading files.
 """
 
 import json
@@ -21,6 +21,8 @@ from recog.evaluation import evaluate
 from recog.fitting.photographs import generated_trials
 from recog.io import Reading, as_scene, scene_entries
 from recog.scene import Box
+from recog.synth import Conditions, synthesize
+from recog.synth.objects import random_object
 
 DATA = Path(os.environ["RECOG_DATA"]).resolve() if os.environ.get("RECOG_DATA") else None
 
@@ -108,18 +110,36 @@ def unnamed():
 
 
 def bench():
-    """Whole pictures of parts among unknown ones, with only the camera known."""
-    for name in "bench", "pile":
+    """Whole pictures of parts among unknown ones: with only the camera known, and then with the table too."""
+    for name, step, options in ("bench", 2, {}), ("bench", 2, {"resting": True}), ("pile", 1, {"distance": (300, 480)}):
         library, folder = recog.Library.build(DATA / name / "models"), DATA / name / "test/000001"
-        results, ms = timed(recog.Recognizer(library), [entry.load() for entry in scene_entries(folder)])
+        scenes = [entry.load() for entry in scene_entries(folder)][step - 1 :: step]
+        results, ms = timed(recog.Recognizer(library, **options), scenes)
+        truth = json.loads((folder / "scene_gt.json").read_text())
+        wanted = sum(len(truth[str(scene.image_id)]) for scene in scenes) / sum(map(len, truth.values()))
         summary = evaluate(folder, results, library).summary
-        figures = f"named {summary['accuracy']:.1%}, posed {summary['posed']:.1%}, precision {summary['precision']:.1%}"
-        print(f"{name}: {figures}, {ms:.0f} ms a picture")
+        named, posed = summary["accuracy"] / wanted, summary["posed"] / wanted
+        print(
+            f"{name}, {options}: named {named:.1%}, posed {posed:.1%}, precision {summary['precision']:.1%}, {ms:.0f} ms"
+        )
+
+
+def scaling():
+    """One generated picture, against ten times the models and at ten times the pixels. Views are drawn beforehand."""
+    rng, camera = np.random.default_rng(5), recog.Camera(700, 700, 319.5, 239.5)
+    meshes = [attrs.evolve(random_object(f"part{k}", rng), colours=None) for k in range(100)]
+    (sample,) = synthesize(meshes[0], 1, conditions=Conditions(photograph=True, camera=camera, clutter=4))
+    library = recog.Library.build(meshes)
+    for count, zoom in (10, 1), (100, 1), (10, 10**0.5):
+        picture = cv2.resize(sample.data, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        scene = as_scene(picture, recog.Camera(700 * zoom, 700 * zoom, 320 * zoom - 0.5, 240 * zoom - 0.5))
+        _, ms = timed(recog.Recognizer(library, models=[mesh.name for mesh in meshes[:count]]), [scene] * 3)
+        print(f"{count} models, {picture.shape[1]} x {picture.shape[0]}: {ms:.0f} ms")
 
 
 def sorter():
     """Tight crops of bricks, without a camera: the best guess among 53, for every fourth picture."""
-    paths = sorted(DATA.glob("sorter/images/*/*.jpg"))[::4]
+    paths = sorted(DATA.glob("sorter/images/*/*.jpg"))[1::4]
     recognizer = recog.Recognizer(recog.Library.build(DATA / "sorter/models"), min_score=0)
     results, ms = timed(recognizer, [as_scene(path, reading=Reading(kind="photograph")) for path in paths])
     named = [
@@ -161,7 +181,7 @@ def calibration(scenes=40):
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    parts = {part.__name__: part for part in (lmo, unnamed, bench, sorter, calibration)}
-    for name in sys.argv[1:] or (parts if DATA else ["calibration"]):
+    parts = {part.__name__: part for part in (lmo, unnamed, bench, sorter, calibration, scaling)}
+    for name in sys.argv[1:] or (parts if DATA else ["calibration", "scaling"]):
         with threadpool_limits(1):
             parts[name]()

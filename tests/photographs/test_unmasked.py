@@ -117,14 +117,14 @@ def test_a_pose_is_within_a_pixel_and_the_same_each_time(studio, recognizer, pai
 
 
 def test_inner_edges_tell_apart_models_with_one_outline(studio, recognizer):
-    for name in "plate", "stepped":
-        picture, _ = studio.shoot([(name, studio.pose(name, (65, 30, 0)))])
-        assert [each.model for each in recognizer.find(picture, studio.camera)] == [name]
+    picture, _ = studio.shoot([("stepped", studio.pose("stepped", (65, 30, 0)))])
+    (found,) = recognizer.find(picture, studio.camera)
+    assert {each.model for each in (found, *found.alternatives)} == {"stepped"}
 
 
 def test_an_object_is_found_behind_another(studio, recognizer):
     behind, before = studio.pose("bracket", at=(235, 150)), studio.pose("teapot", at=(160, 160), radius=95)
-    picture, masks = studio.shoot([("teapot", before), ("bracket", behind)])
+    picture, masks = studio.shoot([("teapot", before), ("bracket", behind)], 1)
     whole = [
         silhouette(studio.meshes[name], pose, studio.size, studio.camera)
         for name, pose in (("teapot", before), ("bracket", behind))

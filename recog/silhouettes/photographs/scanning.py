@@ -9,11 +9,11 @@ import numpy as np
 from recog.arrays import Array
 from recog.geometry.stable import resting_scale
 from recog.proposals.places import Places
+from recog.proposals.votes import likeness, tiles_near
 from recog.render.bank import SIZE
-from recog.retrieve import tiles as tiling
 from recog.retrieve.matching import TemplateMatcher
 from recog.retrieve.templates import ANY_ROLL, placements, resting_rolls
-from recog.retrieve.tiles import Tiles
+from recog.retrieve.tiles import Tiles, tiles_in
 from recog.retrieve.views import PlacedViews
 from recog.silhouettes.photographs.sweep import Sweep
 
@@ -65,7 +65,7 @@ class Scanner:
             return
         banks, ranges = [viewer.bank(model) for model in models.tolist()], self._size_ranges(models)
         least, greatest = min(low.min() for low, _ in ranges), max(high.max() for _, high in ranges)
-        tiles = tiling.tiles_near(places, canvas, least, greatest) if box is None else tiling.tiles_in(box, canvas)
+        tiles = tiles_near(places, canvas, least, greatest) if box is None else tiles_in(box, canvas)
         tiles = self._untried(tiles, alone, math.ceil(most_tiles))
         if not len(tiles.steps):
             return
@@ -75,7 +75,7 @@ class Scanner:
             ((low < sizes) & (sizes < high)) * self._rolls(model, tiles)
             for model, (low, high) in zip(models.tolist(), ranges, strict=True)
         ]
-        matches = self._matcher.best(templates, allowed, tiles, tiling.likeness(tiles, places, canvas), math.ceil(most))
+        matches = self._matcher.best(templates, allowed, tiles, likeness(tiles, places, canvas), math.ceil(most))
         for k in np.unique(matches.models).tolist():
             _, views, rolls, centres, sizes = (each[matches.models == k] for each in matches)
             stored, rotations = viewer.stored_views(int(models[k]))[views], banks[k].bases[views].reshape(-1, 3, 3)
