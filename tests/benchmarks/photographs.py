@@ -1,7 +1,7 @@
 """Accuracy and speed on photographs: `python tests/benchmarks/photographs.py [PART...]`.
 
 The parts are `lmo`, `unnamed`, `bench`, `sorter`, `calibration` and `scaling`; by default, all. Save for the last two,
-they need RECOG_DATA. Times are wall times on one thread, without reading files.
+they need RECOG_DATA. `dinov2` runs only when it is named. Times are wall times on one thread, without reading files.
 """
 
 import json
@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 import recog
 from recog.evaluation import evaluate
+from recog.evaluation.truth import read_truth
 from recog.fitting.photographs import generated_trials
 from recog.io import Reading, as_scene, scene_entries
 from recog.scene import Box
@@ -50,7 +51,7 @@ def lmo_scenes(least_visible):
         yield attrs.evolve(scene, regions=tuple(regions)), list(wanted.values())
 
 
-def lmo():
+def lmo(scorer="logistic"):
     """BOP's task: the pose of each object that is at least a tenth visible, whose model is known."""
     library, plain = (recog.Library.build(DATA / "lmo" / name) for name in ("models_coloured", "models"))
 
@@ -71,9 +72,11 @@ def lmo():
             "photograph alone": (library, whole, {"distance": (300, 1600)}, 4),
         },
     )
-    for name, (models, given, options, step) in rows.items():
+    for name, (models, given, options, step) in list(rows.items())[0 if scorer == "logistic" else -1 :]:
         pictures = every[1::step]  # the others were looked at while the search was designed
-        results, ms = timed(recog.Recognizer(models, min_score=0, **options), [given(*each) for each in pictures])
+        results, ms = timed(
+            recog.Recognizer(models, min_score=0, scorer=scorer, **options), [given(*each) for each in pictures]
+        )
         mssd, mspd = bop_recalls(pictures, results, models)
         print(f"LM-O, {name}: MSSD {mssd:.1%}, MSPD {mspd:.1%}, {ms:.0f} ms for each of {len(pictures)} pictures")
 
@@ -113,15 +116,14 @@ def bench():
     """Whole pictures of parts among unknown ones: with only the camera known, and then with the table too."""
     for name, step, options in ("bench", 2, {}), ("bench", 2, {"resting": True}), ("pile", 1, {"distance": (300, 480)}):
         library, folder = recog.Library.build(DATA / name / "models"), DATA / name / "test/000001"
-        scenes = [entry.load() for entry in scene_entries(folder)][step - 1 :: step]
-        results, ms = timed(recog.Recognizer(library, **options), scenes)
-        truth = json.loads((folder / "scene_gt.json").read_text())
-        wanted = sum(len(truth[str(scene.image_id)]) for scene in scenes) / sum(map(len, truth.values()))
-        summary = evaluate(folder, results, library).summary
-        named, posed = summary["accuracy"] / wanted, summary["posed"] / wanted
-        print(
-            f"{name}, {options}: named {named:.1%}, posed {posed:.1%}, precision {summary['precision']:.1%}, {ms:.0f} ms"
+        truth, which = read_truth(folder), slice(step - 1, None, step)
+        results, ms = timed(
+            recog.Recognizer(library, **options), [each.load() for each in scene_entries(folder)][which]
         )
+        truth = attrs.evolve(truth, scenes=truth.scenes[which], cameras=truth.cameras[which])
+        summary = evaluate(truth, results, library).summary
+        figures = f"named {summary['accuracy']:.1%}, posed {summary['posed']:.1%}, precision {summary['precision']:.1%}"
+        print(f"{name}, {options}: {figures}, {ms:.0f} ms a picture")
 
 
 def scaling():
@@ -137,10 +139,10 @@ def scaling():
         print(f"{count} models, {picture.shape[1]} x {picture.shape[0]}: {ms:.0f} ms")
 
 
-def sorter():
+def sorter(scorer="logistic"):
     """Tight crops of bricks, without a camera: the best guess among 53, for every fourth picture."""
     paths = sorted(DATA.glob("sorter/images/*/*.jpg"))[1::4]
-    recognizer = recog.Recognizer(recog.Library.build(DATA / "sorter/models"), min_score=0)
+    recognizer = recog.Recognizer(recog.Library.build(DATA / "sorter/models"), min_score=0, scorer=scorer)
     results, ms = timed(recognizer, [as_scene(path, reading=Reading(kind="photograph")) for path in paths])
     named = [
         each.model == path.parent.name
@@ -148,6 +150,12 @@ def sorter():
         for each in result.detections[:1]
     ]
     print(f"sorter: named {sum(named) / len(paths):.1%}, {ms:.0f} ms a picture")
+
+
+def dinov2():
+    """Whole LM-O pictures and the bricks again, with that scorer."""
+    lmo("dinov2")
+    sorter("dinov2")
 
 
 def calibration(scenes=40):
@@ -181,7 +189,7 @@ def calibration(scenes=40):
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    parts = {part.__name__: part for part in (lmo, unnamed, bench, sorter, calibration, scaling)}
-    for name in sys.argv[1:] or (parts if DATA else ["calibration", "scaling"]):
+    parts = {part.__name__: part for part in (lmo, unnamed, bench, sorter, calibration, scaling, dinov2)}
+    for name in sys.argv[1:] or (list(parts)[:-1] if DATA else ["calibration", "scaling"]):
         with threadpool_limits(1):
             parts[name]()
