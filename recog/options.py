@@ -3,14 +3,11 @@
 import math
 from collections.abc import Iterable
 from numbers import Integral
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 import attrs
 
 from recog.errors import InputError
-
-if TYPE_CHECKING:
-    from recog.geometry.camera import Camera
 
 EVEN_ODDS = 0.5
 DEFAULT_SCORER = "logistic"
@@ -84,21 +81,6 @@ class Options:
             raise InputError("a range of distance needs a camera")
         if self.scale is not None and has_camera:
             raise InputError("a known scale is for pictures without a camera; with one, give a range of distance")
-
-    def check_plane(self, camera: "Camera | None") -> None:
-        """Raises InputError where parts are said to rest, and the camera gives no plane that it looks down on."""
-        if not self.resting:
-            return
-        if camera is None or (plane := camera.plane) is None:
-            raise InputError(
-                "resting needs a camera that says where it stands, by a 3 x 3 rotation and a translation; "
-                "recog calibrate --table measures them"
-            )
-        if plane[1] <= 0:
-            raise InputError(
-                f"the camera stands at z = {plane[1]:z.4g}, but resting parts lie on the +z side of z = 0; its "
-                "rotation and translation must take the world to the camera, with z pointing up from the table"
-            )
 
     def check_size(self, size: tuple[int, int] | None) -> None:
         """Raises InputError where the region lies outside a picture of this width and height."""

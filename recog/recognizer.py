@@ -14,7 +14,7 @@ import attrs
 from recog.core.loop import Loop, Outcome
 from recog.core.reasons import Reasons, is_unsuited
 from recog.core.selection import Selector
-from recog.core.world import can_rest, check_units
+from recog.core.world import can_rest, check_plane, check_units
 from recog.errors import InputError, PluginError, RecogError
 from recog.fits import Fit
 from recog.geometry.camera import Camera
@@ -120,8 +120,8 @@ class Recognizer:
 
     def check_resting(self, camera: Camera | None) -> None:
         """Raises InputError where parts are said to rest, and no mesh could under this camera."""
-        self.options.check_plane(camera)
-        if self.options.resting and camera:
+        if self.options.resting:
+            check_plane(camera)
             check_units(self._diameters, camera)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -49,8 +49,23 @@ def stable_poses(model: Model) -> list[Pose]:
     return [Pose.from_rvec((0, 0, -math.radians(pose.heading)), (0, 0, 0)) @ pose for pose in poses]
 
 
-def check_units(diameters: Sequence[float], camera: Camera) -> None:
+def check_plane(camera: Camera | None) -> None:
+    """Raises InputError where the camera gives no plane that it looks down on, as resting parts need."""
+    if camera is None or (plane := camera.plane) is None:
+        raise InputError(
+            "resting needs a camera that says where it stands, by a 3 x 3 rotation and a translation; "
+            "recog calibrate --table measures them"
+        )
+    if plane[1] <= 0:
+        raise InputError(
+            f"the camera stands at z = {plane[1]:z.4g}, but resting parts lie on the +z side of z = 0; its "
+            "rotation and translation must take the world to the camera, with z pointing up from the table"
+        )
+
+
+def check_units(diameters: Sequence[float], camera: Camera | None) -> None:
     """Raises InputError where no mesh of these sizes could be found on the plane of a camera that has one."""
+    assert camera is not None
     assert camera.plane is not None
     height, question = camera.plane[1], "are the camera's translation and the models in the same unit?"
     if not diameters:

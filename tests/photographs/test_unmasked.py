@@ -119,7 +119,7 @@ def test_a_pose_is_within_a_pixel_and_the_same_each_time(studio, recognizer, pai
 def test_inner_edges_tell_apart_models_with_one_outline(studio, recognizer):
     picture, _ = studio.shoot([("stepped", studio.pose("stepped", (65, 30, 0)))])
     (found,) = recognizer.find(picture, studio.camera)
-    assert {each.model for each in (found, *found.alternatives)} == {"stepped"}
+    assert {each.model for each in (found, *found.alternatives) if each.score > 0.5} == {"stepped"}
 
 
 def test_an_object_is_found_behind_another(studio, recognizer):

@@ -28,9 +28,10 @@ _MARGIN = 0.08  # about the object, as a share of its longer side
 _EFFORT = Effort(0.0, ALL_POINTS, np.array([1.2, 1, 1, 0.8, 0.7, 0.7]), 1.0, 1.5, 0.0, 0.0)
 # A pose that moves farther has followed details in which the mesh and the object differ. It stays, with more variance.
 _MOST_DEGREES, _MOST_GROWTH, _DOUBT = 2.5, 0.015, 4.0
-_SURE, _SURE_REACH = 0.8, 2.5  # with such a score the mesh is true to its object, and the pose may move so much farther
-_LEAST_SCORE = 0.2  # a fit that scores less is seldom near enough to the truth to gain
-_INDEPENDENT = 9.0  # as how many independent measurements all the lines count, since their errors go together
+_LEAST_SCORE = 0.1  # a fit that scores less is seldom near enough to the truth to gain
+# As how many independent measurements all the lines count, since their errors go together. What they share is mostly
+# size and tilt, so they count for more where a plane gives those.
+_INDEPENDENT, _INDEPENDENT_HELD = 9.0, 18.0
 
 
 class Polished(NamedTuple):
@@ -45,34 +46,34 @@ class Polished(NamedTuple):
 class PolishedFit(PhotoFit):
     """Polishing takes some milliseconds, so it waits until the fit is reported."""
 
-    polish: Callable[[float], Polished]
+    polish: Callable[[bool], Polished]
     _polished: Polished | None = None
 
     def detection(self, score: float, lost: Array | None = None) -> Detection:
         if score > _LEAST_SCORE:
-            self._finish((self.reported is self.row) * (_SURE_REACH if score > _SURE else 1))
+            self._finish(self.reported is self.row)
         return super().detection(score, lost)
 
     def covariance(self) -> Array | None:
         if self.viewport.camera is not None:
-            self._finish(0)
+            self._finish(False)
         return super().covariance()
 
     def pose_information(self) -> Array | None:
         return self._polished.information if self._polished else None
 
-    def _finish(self, reach: float) -> None:
+    def _finish(self, may_move: bool) -> None:
         if self._polished is None:
-            self._polished = viewport, row, _ = self.polish(reach)
+            self._polished = viewport, row, _ = self.polish(may_move)
             ball, is_refined = self.model.arrays["ball"][0], self.reported is self.row
             self.reported = row if is_refined else viewport.row(self.viewport.pose(self.reported, ball), ball)
             self.viewport, self.row = viewport, row
 
 
 def polished(
-    photograph: Array, stages: Stages, model: int, viewport: Viewport, row: Array, is_free: bool, reach: float
+    photograph: Array, stages: Stages, model: int, viewport: Viewport, row: Array, is_free: bool, may_move: bool
 ) -> Polished:
-    """If it `is_free`, no plane holds it. `reach` is how far it may move, as a multiple of the usual."""
+    """If it `is_free`, no plane holds it. Unless it `may_move`, only its information is wanted."""
     arrays, viewer, pruner = stages.models[model].arrays, stages.photographs.viewer, stages.photographs.pruner
     canvas = _canvas_about(rows.projected(row, arrays["vertices"], viewport.spread), viewport, photograph)
     level = Pyramid(canvas, canvas.inside, np.zeros(canvas.inside.shape, np.float32), linear_channels)[0]
@@ -81,11 +82,12 @@ def polished(
     bank, poses = viewer.single(model, start, own.spread, canvas.resolution), start[None].copy()
     rest = FREE if is_free else pruner.rest(model, own)
     system = refine(bank, poses, own.spread, level, _EFFORT, Stiffness(1.0, pruner.scale_stiffness), rest, True)[:6, :6]
+    information = system * (_INDEPENDENT_HELD if len(rest.stable) else _INDEPENDENT)
     degrees, growth = rows.degrees_between(start, poses[0]), abs(poses[0, rows.SCALE] / start[rows.SCALE] - 1)
-    is_near = degrees < reach * _MOST_DEGREES and growth < reach * _MOST_GROWTH
-    if is_near and pruner.allow(np.array([model]), poses, own, rough=False)[0]:
-        return Polished(own, poses[0], _INDEPENDENT * system)
-    return Polished(own, start, _INDEPENDENT / _DOUBT * system)
+    is_near = degrees < _MOST_DEGREES and growth < _MOST_GROWTH
+    if may_move and is_near and pruner.allow(np.array([model]), poses, own, rough=False)[0]:
+        return Polished(own, poses[0], information)
+    return Polished(own, start, information / _DOUBT)
 
 
 def _canvas_about(points: Array, viewport: Viewport, photograph: Array) -> Canvas:

@@ -23,7 +23,9 @@ from recog.silhouettes.stages import Stages
 
 SURE = 1.0  # log odds from which an object claims its pixels
 _HOPEFUL, _POLISHES = -4.0, 8  # log odds from which a pose is worth drawing again, and its restarts then
-_RESTING_ODDS = 1.5  # the networks know no plane, which leaves a wrong pose far fewer ways to fit
+# These two are set, not fitted. Training also starts from poses near the truth, so it meets too few near misses.
+_CAUTION = 1.0
+_RESTING_ODDS = 1.8  # the networks know no plane, which leaves a wrong pose far fewer ways to fit
 _LEAST_LEAN, _SUNK = 4.0, 0.015  # degrees from a stable pose; and how far under the plane, as a share of the distance
 _MOST_CLAIMED = 0.5  # of a silhouette: with more on other objects, it is no further one
 _BOX_SLACK = 3  # pixels by which a detector's box may be too small
@@ -109,7 +111,7 @@ class Sweep:
         is_free = self._leans(model, trial.poses)
         return PolishedFit(
             model=self.stages.models[model],
-            log_odds=float(trial.log_odds),
+            log_odds=float(trial.log_odds) - _CAUTION,
             evidence=UNMASKED,
             features=features,
             support=Support(id(box)) if box else self._support(model, trial.poses, photograph.shape[1::-1]),
