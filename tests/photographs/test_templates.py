@@ -1,6 +1,7 @@
 """The parts of the search without masks: canvases, lanes, templates, and parts that rest on a table."""
 
 import attrs
+import cv2
 import numpy as np
 import pytest
 
@@ -68,3 +69,12 @@ def test_a_resting_part_is_found_on_the_plane_and_a_leaning_one_off_it(
     assert found.model == "stepped"
     assert rotation_angle(found.pose.rotation, pose.rotation) < degrees
     assert np.linalg.norm(found.pose.translation - pose.translation) < millimetres
+
+
+def test_the_grid_of_a_cutting_mat_is_no_resting_part(studio, library, overhead):
+    mat = np.full((800, 800, 3), (40, 110, 80), np.uint8)
+    mat[::20] = mat[:, ::20] = mat[1::100] = mat[:, 1::100] = 230
+    to_camera = np.c_[np.array(overhead.rotation)[:, :2], overhead.translation]
+    homography = overhead.matrix @ to_camera @ [(0.5, 0, -200), (0, 0.5, -200), (0, 0, 1)]
+    picture = cv2.warpPerspective(cv2.blur(mat, (2, 2)), homography, studio.size, borderMode=cv2.BORDER_WRAP)
+    assert recog.Recognizer(library, resting=True).find(picture, overhead) == []

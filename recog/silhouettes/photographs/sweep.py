@@ -26,6 +26,7 @@ _HOPEFUL, _POLISHES = -4.0, 8  # log odds from which a pose is worth drawing aga
 # These two are set, not fitted. Training also starts from poses near the truth, so it meets too few near misses.
 _CAUTION = 1.0
 _RESTING_ODDS = 1.8  # the networks know no plane, which leaves a wrong pose far fewer ways to fit
+_STANDS_OUT = 0.3  # of foreground earns all of that; a grid that is printed on the table lies in its plane too
 _LEAST_LEAN, _SUNK = 4.0, 0.015  # degrees from a stable pose; and how far under the plane, as a share of the distance
 _MOST_CLAIMED = 0.5  # of a silhouette: with more on other objects, it is no further one
 _BOX_SLACK = 3  # pixels by which a detector's box may be too small
@@ -96,8 +97,9 @@ class Sweep:
         again = cascade.exact(hopeful.best(quotas.redrawn, 10.0, 2, 2, each), _POLISHES)
         exact = Trials.joined([exact, again])
         if self.stages.options.resting:
+            stands = np.minimum(exact.features[:, FEATURES.index("foreground")] / _STANDS_OUT, 1)
             exact = Trials.joined(
-                [exact._replace(log_odds=exact.log_odds + _RESTING_ODDS), self._leaning(exact, quotas)]
+                [exact._replace(log_odds=exact.log_odds + _RESTING_ODDS * stands), self._leaning(exact, quotas)]
             )
         self._claim(exact.best(quotas.exact, 10.0, 6, 4, each))
         self._pending = [trials.best(quotas.refined // 4, 10.0, 8, 4, each)]
