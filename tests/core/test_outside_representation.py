@@ -213,6 +213,7 @@ def test_a_scorer_travels_to_workers(blind):
 def test_plugins_lists_scorers_and_marks_the_default(cli):
     rows = json.loads(cli("plugins", "--json")[1])
     assert {row["name"]: row["default"] for row in rows if row["kind"] == "scorer"} == {
+        "dinov2": False,
         "logistic": True,
         "shifted": False,
     }
