@@ -31,7 +31,7 @@ _MOST_DEGREES, _MOST_GROWTH, _DOUBT = 2.5, 0.015, 4.0
 _LEAST_SCORE = 0.1  # a fit that scores less is seldom near enough to the truth to gain
 # As how many independent measurements all the lines count, since their errors go together. What they share is mostly
 # size and tilt, so they count for more where a plane gives those.
-_INDEPENDENT, _INDEPENDENT_HELD = 9.0, 18.0
+_INDEPENDENT, _INDEPENDENT_HELD = 6.5, 18.0
 
 
 class Polished(NamedTuple):
